@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(Headwise VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEADWISE_CUDA "Build the CUDA device" OFF)
+option(HEADWISE_ONEDNN "Use oneDNN for bf16 products on the CPU" ON)
+option(HEADWISE_HUB "Download models with libcurl" ON)
+option(HEADWISE_STUDIO "Build the Qt window" ON)
+option(HEADWISE_TESTS "Build the tests and benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(HEADWISE_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Newer cards compile the last entry's PTX when they first run it.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v3;-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+
+add_subdirectory(kernels)
+add_subdirectory(core)
+add_subdirectory(app/cli)
+if(HEADWISE_STUDIO)
+  add_subdirectory(app/studio)
+endif()
+if(HEADWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
