@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/files.h"
+
+namespace headwise {
+
+// A user's text, byte for byte but for a leading byte-order mark. Anything but UTF-8 is refused.
+std::string read_text_file(const Path& path);
+
+}  // namespace headwise
