@@ -2,7 +2,7 @@
 
 #include <format>
 #include <stdexcept>
-#include <utility>
+#include <string_view>
 
 namespace headwise {
 
@@ -11,7 +11,11 @@ class Error : public std::runtime_error {
  public:
   template <class... Args>
   explicit Error(std::format_string<Args...> message, Args&&... args)
-      : std::runtime_error(std::format(message, std::forward<Args>(args)...)) {}
+      : Error(std::make_format_args(args...), message.get()) {}
+
+ private:
+  // Out of line, because the formatting code takes seconds to compile.
+  Error(std::format_args args, std::string_view message);
 };
 
 }  // namespace headwise

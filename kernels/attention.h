@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/head_layout.h"
+#include "kernels/tensor.h"
+
+namespace headwise {
+
+// RoPE's cosines and sines for the first `length` positions. Element i of a head pairs with i + frequencies.size().
+Tensor rotation_table(Device& device, std::span<const float> frequencies, int64_t length);
+
+// From a row for each token to `layout`, and back. Joining undoes the rotation, which is also its gradient.
+Tensor split_heads(const Tensor& joined, HeadLayout layout, const Tensor& rotation = {});
+void join_heads(const Tensor& split, const Tensor& joined, HeadLayout layout, const Tensor& rotation = {});
+
+// Split heads for any number of windows.
+struct Heads {
+  Tensor queries;
+  Tensor keys;
+  Tensor values;
+  HeadLayout layout{};
+  float score_scale = 0;
+};
+
+// Causal attention. The result is laid out like the queries.
+Tensor attend(const Heads& heads);
+Heads attention_gradients(const Heads& heads, const Tensor& output_gradient);
+
+// Each query's unscaled f32 score for every key of its window, later ones included.
+Tensor attention_scores(const Heads& heads);
+
+}  // namespace headwise

@@ -1,0 +1,121 @@
+#include <cblas.h>
+#include <omp.h>
+
+#include <cstring>
+#include <format>
+#include <fstream>
+
+// lapacke.h would otherwise bring in C's complex.h.
+#define LAPACK_COMPLEX_CPP
+#define HAVE_LAPACK_CONFIG_H
+#include <lapacke.h>
+
+#include "kernels/bodies/kernel.h"
+#include "kernels/cpu/bf16_products.h"
+#include "kernels/cpu/launch.h"
+#include "kernels/cpu/memory_pool.h"
+#include "kernels/tensor.h"
+
+namespace headwise {
+namespace {
+
+View batch_of(const Product::Operand& operand, int64_t batch) {
+  View view = operand.view;
+  view.data = view.row<std::byte>() + batch * operand.step * size_of(view.type);
+  return view;
+}
+
+void multiply_floats(const Product& product, const View& left, const View& right, const View& result) {
+  const auto order = [](const Product::Operand& operand) { return operand.transposed ? CblasTrans : CblasNoTrans; };
+  cblas_sgemm(CblasRowMajor, order(product.left), order(product.right), result.rows, result.columns,
+              product.left.columns(), 1, left.row(), left.stride, right.row(), right.stride, product.accumulate ? 1 : 0,
+              result.row(), result.stride);
+}
+
+class CpuDevice : public Device {
+ public:
+  CpuDevice(int threads, VectorWidth width) : threads_(threads > 0 ? threads : omp_get_num_procs()) {
+    const bool wide = width == VectorWidth::widest && __builtin_cpu_supports("x86-64-v4") != 0;
+    launch_ = wide ? launch_avx512 : launch_avx2;
+    if (wide) bf16_ = make_bf16_products();
+    traits_ = {
+        .name = std::format("CPU ({} thread{}, {})", threads_, threads_ == 1 ? "" : "s", wide ? "AVX-512" : "AVX2"),
+        .has_fast_bf16 = bf16_ != nullptr,
+        .batch_tokens = 2048,
+        .attention_scores = threads_ * (int64_t{1} << 17),
+        .logits = 1 << 25};
+  }
+
+  const DeviceTraits& traits() const override { return traits_; }
+
+  int64_t free_bytes() const override {
+    std::ifstream report("/proc/meminfo");
+    std::string word;
+    while (report >> word && word != "MemAvailable:") continue;
+    int64_t kibibytes = 0;
+    report >> kibibytes;
+    return kibibytes * 1024;
+  }
+
+  void* allocate(int64_t bytes) override { return pool_.allocate(bytes); }
+  void release(void* memory, int64_t bytes) noexcept override { pool_.release(memory, bytes); }
+  void upload(const void* host, void* memory, int64_t bytes) override { std::memcpy(memory, host, bytes); }
+  void download(const void* memory, void* host, int64_t bytes) override { std::memcpy(host, memory, bytes); }
+  void clear(void* memory, int64_t bytes) override { std::memset(memory, 0, bytes); }
+  void run(const Kernel& kernel, int64_t tasks) override { launch_(kernel, tasks, threads_); }
+  void synchronize() override {}
+
+  void multiply(const Product& product) override {
+    // The libraries take their thread count from OpenMP, which keeps one for each calling thread.
+    omp_set_num_threads(threads_);
+    if (product.left.view.type == NumberType::bf16) {
+      bf16_ ? bf16_->multiply(product) : multiply_widened(product);
+    } else if (product.batches == 1) {
+      multiply_floats(product, product.left.view, product.right.view, product.result.view);
+    } else {
+#pragma omp parallel for
+      for (int64_t batch = 0; batch < product.batches; ++batch) {
+        multiply_floats(product, batch_of(product.left, batch), batch_of(product.right, batch),
+                        batch_of(product.result, batch));
+      }
+    }
+  }
+
+  bool invert_cholesky(const View& matrix) override {
+    omp_set_num_threads(threads_);
+    // Our lower triangle is the upper one to a library that counts in columns.
+    return LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', matrix.rows, matrix.row(), matrix.stride) == 0 &&
+           LAPACKE_strtri_work(LAPACK_COL_MAJOR, 'U', 'N', matrix.rows, matrix.row(), matrix.stride) == 0;
+  }
+
+ private:
+  // bf16 without the instructions for it: the same numbers at the speed of f32.
+  void multiply_widened(const Product& product) {
+    const auto widened = [&](const View& view, bool with_content) {
+      Tensor floats(*this, view.rows, view.columns);
+      if (with_content) run({ScaleKernel{.from = view, .to = floats.view()}}, view.rows);
+      return floats;
+    };
+    for (int64_t batch = 0; batch < product.batches; ++batch) {
+      const View result = batch_of(product.result, batch);
+      const Tensor sums = widened(result, product.accumulate);
+      multiply_floats(product, widened(batch_of(product.left, batch), true).view(),
+                      widened(batch_of(product.right, batch), true).view(), sums.view());
+      run({ScaleKernel{.from = sums.view(), .to = result}}, result.rows);
+    }
+  }
+
+  int threads_;
+  decltype(&launch_avx2) launch_;
+  std::unique_ptr<Bf16Products> bf16_;
+  DeviceTraits traits_;
+  MemoryPool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(int threads, VectorWidth width) {
+  return std::make_unique<CpuDevice>(threads, width);
+}
+
+}  // namespace headwise

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "kernels/tensor.h"
+
+namespace headwise {
+
+// Converts between any floating types. `to` may be `from`.
+void copy(const Tensor& from, const Tensor& to);
+Tensor copied(const Tensor& from, NumberType type = NumberType::f32);
+// `from` itself if it is already contiguous and of that type.
+Tensor converted(const Tensor& from, NumberType type);
+
+struct Factors {
+  Tensor rows;
+  Tensor columns;
+};
+
+Tensor scaled(const Tensor& from, const Factors& factors, NumberType type = NumberType::f32);
+Tensor transposed_copy(const Tensor& from);
+
+struct Selection {
+  Tensor rows;
+  Tensor columns;
+};
+
+// The rows and columns with the given indices, in f32.
+Tensor gathered(const Tensor& from, const Selection& selection);
+
+// Adds an f32 `term`, whose rows repeat if it has fewer.
+void add(const Tensor& to, const Tensor& term);
+
+void mirror_lower_triangle(const Tensor& matrix);
+void clear_upper_triangle(const Tensor& matrix);
+
+}  // namespace headwise

@@ -1,0 +1,139 @@
+#pragma once
+
+#include "kernels/bodies/team.h"
+
+// A grid stores a weight as `step * level + base`. A group of weights shares a step and a base, and a block of groups
+// is stored together. In blocks of several groups, these are small integers times the block's own fp16 pair.
+// Each grid is a struct with:
+//
+//   kBlock, kGroup, kBytes              weights in a block and in a group, and a block's stored size
+//   nearest(x)                          the level nearest to x
+//   needs(extent)                       the block's pair that would let this group be stored without clipping
+//   propose(candidate, extent, block)   one of kLanes scales that the format can really store
+//   pack(levels, groups, bytes)         a block in ggml's layout
+namespace headwise {
+
+struct Extent {
+  float low;
+  float high;
+
+  HEADWISE_SHARED float peak() const { return -low > high ? low : high; }
+};
+
+struct Scale {
+  float step;
+  float base;
+};
+
+struct GroupScale {
+  Scale real;
+  Scale stored;
+  Scale block;
+};
+
+template <int Low, int High>
+struct EvenLevels {
+  static constexpr float kLow = Low;
+  static constexpr float kHigh = High;
+  static constexpr int kCount = High - Low + 1;
+
+  HEADWISE_SHARED static float nearest(float x) { return clamped(rintf(x), Low, High); }
+};
+
+// How far past the last level it can pay to push a group's largest weight. Finer grids gain less by clipping.
+HEADWISE_SHARED constexpr float clipping_allowance(int levels) {
+  return levels <= 16 ? 0.15F : levels <= 32 ? 0.09F : levels <= 64 ? 0.05F : 0.015F;
+}
+
+// No base. `Multiples` is the magnitude of the most negative integer step; 0 means that each group has an fp16 step.
+template <class Levels, int Group, int Multiples = 0>
+struct SymmetricScales : Levels {
+  static constexpr int kGroup = Group;
+  static constexpr int kBlock = Multiples == 0 ? Group : 256;
+
+  HEADWISE_SHARED static Scale needs(Extent extent) {
+    if constexpr (Multiples == 0) return {};
+    return {.step = extent.peak() / (Levels::kLow * -Multiples) * 1.04F, .base = 0};
+  }
+
+  // The largest weight goes near the lowest level, which is the longer side, or else near the highest.
+  HEADWISE_SHARED static GroupScale propose(int candidate, Extent extent, Scale block) {
+    constexpr int kOnLowSide = 20;
+    constexpr float kClip = clipping_allowance(Levels::kCount);
+    constexpr float kSpare = 0.1F;
+    const auto at = static_cast<float>(candidate);
+    const float low_side = Levels::kLow * (1 - kSpare + at * ((kSpare + kClip) / (kOnLowSide - 1)));
+    const float high_side =
+        Levels::kHigh * (1 - kSpare / 2 + (at - kOnLowSide) * ((kSpare / 2 + kClip) / (kLanes - kOnLowSide - 1)));
+    const float step = extent.peak() / (candidate < kOnLowSide ? low_side : high_side);
+    if constexpr (Multiples == 0) {
+      const Scale scale{storable_half(step), 0};
+      return {.real = scale, .stored = scale, .block = block};
+    } else {
+      const float multiple = clamped(rintf(quotient_or_zero(step, block.step)), -Multiples, Multiples - 1);
+      return {.real = {multiple * block.step, 0}, .stored = {multiple, 0}, .block = block};
+    }
+  }
+};
+
+// Levels from 0 to `Top` over a base. `Multiples` is the largest integer step or base; 0 means fp16 for each group.
+template <int Top, int Multiples = 0>
+struct AffineScales : EvenLevels<0, Top> {
+  static constexpr int kGroup = 32;
+  static constexpr int kBlock = Multiples == 0 ? kGroup : 256;
+
+  HEADWISE_SHARED static Scale needs(Extent extent) {
+    if constexpr (Multiples == 0) return {};
+    const float low = lesser(extent.low, 0.F);
+    return {.step = (extent.high - low) * (1.F / Top) / Multiples, .base = -low / Multiples};
+  }
+
+  // Each end of the range is drawn in by its own amount. The pairs lie on a lattice, so that no two are alike.
+  HEADWISE_SHARED static GroupScale propose(int candidate, Extent extent, Scale block) {
+    constexpr float kClip = clipping_allowance(Top + 1);
+    constexpr float kSpare = 0.02F;
+    const auto inset = [&](int turn) {
+      return (extent.high - extent.low) / 2 * (static_cast<float>(turn) * ((kSpare + kClip) / (kLanes - 1)) - kSpare);
+    };
+    const float low = extent.low + inset(candidate);
+    const float high = extent.high - inset(candidate * 7 % kLanes);
+    if constexpr (Multiples == 0) {
+      const Scale scale{storable_half((high - low) / Top), storable_half(low)};
+      return {.real = scale, .stored = scale, .block = block};
+    } else {
+      const float bases = clamped(rintf(quotient_or_zero(-low, block.base)), 0, Multiples);
+      const float base = -bases * block.base;
+      const float steps = clamped(rintf(quotient_or_zero((high - base) / Top, block.step)), 0, Multiples);
+      return {.real = {steps * block.step, base}, .stored = {steps, bases}, .block = block};
+    }
+  }
+};
+
+// Writes a block's fields one after another.
+struct ByteWriter {
+  uint8_t* next;
+
+  HEADWISE_SHARED void half(float x) {
+    Half value{};
+    store(value, x);
+    bytes(2, [&](int i) { return value.bits >> 8 * i; });
+  }
+
+  template <class ByteAt>
+  HEADWISE_SHARED void bytes(int count, ByteAt byte_at) {
+    for (int i = 0; i < count; ++i) next[i] = static_cast<uint8_t>(byte_at(i));
+    next += count;
+  }
+
+  // `count` bytes of fields that are `Bits` wide. Field f of byte i is the low bits of `field_at(i, f)`.
+  template <int Bits, class FieldAt>
+  HEADWISE_SHARED void fields(int count, FieldAt field_at) {
+    bytes(count, [&](int i) {
+      int byte = 0;
+      for (int f = 0; f < 8 / Bits; ++f) byte |= (field_at(i, f) & ((1 << Bits) - 1)) << Bits * f;
+      return byte;
+    });
+  }
+};
+
+}  // namespace headwise

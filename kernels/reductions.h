@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/tensor.h"
+
+// Results and weights are f32 vectors. Weights are optional.
+namespace headwise {
+
+Tensor row_squares(const Tensor& matrix, const Tensor& column_weights = {});
+Tensor column_squares(const Tensor& matrix, const Tensor& row_weights = {});
+Tensor column_sums(const Tensor& matrix, const Tensor& row_weights = {});
+
+// The largest magnitude in each row, or in the whole matrix. A NaN counts as infinite.
+Tensor row_peaks(const Tensor& matrix);
+float peak(const Tensor& matrix);
+
+}  // namespace headwise
