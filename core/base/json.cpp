@@ -39,4 +39,8 @@ Json parse_json(std::string_view text, const std::string& source) {
 
 Json read_json(const Path& path) { return parse_json(MappedFile(path).text(), path.string()); }
 
+std::string dump_json(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace headwise

@@ -15,6 +15,8 @@ using Json = nlohmann::json;
 // Parses within the limits on size and depth. `source` names the text in messages.
 Json parse_json(std::string_view text, const std::string& source);
 Json read_json(const Path& path);
+// Never fails: bytes that are not UTF-8, as a path may have, are replaced.
+std::string dump_json(const Json& json, int indent = -1);
 
 // Runs `read`, which picks values out of parsed JSON, and blames `source` for a missing key or a wrong type.
 template <class Read>

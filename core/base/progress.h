@@ -22,6 +22,10 @@ struct ProgressUpdate {
   std::optional<double> seconds_left;
 };
 
+// For people: "4 min 10 s", and "Rounding: 42%, 12 s left".
+std::string format_duration(double seconds);
+std::string describe(const ProgressUpdate& update);
+
 // What a long call is given so that it can report and be stopped. The default does neither.
 struct Progress {
   std::function<void(const ProgressUpdate&)> sink;

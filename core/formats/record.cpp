@@ -1,0 +1,52 @@
+#include "core/formats/record.h"
+
+#include <cstring>
+
+#include "core/base/hash.h"
+#include "core/formats/safetensors.h"
+
+namespace headwise {
+namespace {
+
+std::string checksum(const std::map<std::string, SafeTensor>& tensors, const std::string& facts) {
+  std::string summary = facts;
+  for (const auto& [name, tensor] : tensors) summary += name + hash_of(tensor.data);
+  return hash_of(summary);
+}
+
+}  // namespace
+
+void write_record(const Record& record, const RecordKind& kind, AtomicFile& file) {
+  SafetensorsContent content;
+  for (const auto& [name, values] : record.arrays) {
+    content.tensors[name] = {"F32", {std::ssize(values)}, std::as_bytes(std::span(values))};
+  }
+  const std::string facts = dump_json(record.facts);
+  content.metadata = {{"format", kind.name},
+                      {"version", std::to_string(kind.version)},
+                      {"facts", facts},
+                      {"checksum", checksum(content.tensors, facts)}};
+  write_safetensors(content, file);
+}
+
+Record read_record(const Path& path, const RecordKind& kind) {
+  const SafetensorsFile file(path);
+  auto metadata = file.content().metadata;
+  if (metadata["format"] != kind.name) throw Error("{} is not a {} file; check the path", path.string(), kind.name);
+  if (metadata["version"] != std::to_string(kind.version)) {
+    throw Error("{} has format version {}, and this Headwise reads version {}; update Headwise", path.string(),
+                metadata["version"], kind.version);
+  }
+  if (metadata["checksum"] != checksum(file.content().tensors, metadata["facts"])) {
+    throw Error("{} is damaged, since its checksum is wrong; make it again", path.string());
+  }
+  Record record{.facts = parse_json(metadata["facts"], path.string())};
+  for (const auto& [name, tensor] : file.content().tensors) {
+    std::vector<float>& values = record.arrays[name];
+    values.resize(tensor.data.size() / sizeof(float));
+    if (!values.empty()) std::memcpy(values.data(), tensor.data.data(), values.size() * sizeof(float));
+  }
+  return record;
+}
+
+}  // namespace headwise

@@ -1,0 +1,59 @@
+#include "core/grids/format.h"
+
+#include <ggml.h>
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/error.h"
+
+namespace headwise {
+namespace {
+
+const auto all_formats = std::to_array<Format>({
+    {"IQ4_XS", GGML_TYPE_IQ4_XS, 30, SuperNonlinear()},
+    {"IQ4_NL", GGML_TYPE_IQ4_NL, 25, SmallNonlinear()},
+    {"Q4_0", GGML_TYPE_Q4_0, 2, SmallSymmetric<4>()},
+    {"Q4_K", GGML_TYPE_Q4_K, 15, SuperAffine<4>()},
+    {"Q4_1", GGML_TYPE_Q4_1, 3, SmallAffine<4>()},
+    {"Q5_0", GGML_TYPE_Q5_0, 8, SmallSymmetric<5>()},
+    {"Q5_K", GGML_TYPE_Q5_K, 17, SuperAffine<5>()},
+    {"Q5_1", GGML_TYPE_Q5_1, 9, SmallAffine<5>()},
+    {"Q6_K", GGML_TYPE_Q6_K, 18, SuperSixBit()},
+    {"Q8_0", GGML_TYPE_Q8_0, 7, EightBit()},
+    {"F16", GGML_TYPE_F16, 1, std::nullopt},
+});
+
+}  // namespace
+
+std::span<const Format> formats() { return all_formats; }
+
+const Format& format_named(std::string_view name) {
+  const auto* found = std::ranges::find(all_formats, name, &Format::name);
+  if (found == all_formats.end()) throw Error("{} is not a format that this Headwise writes; update Headwise", name);
+  return *found;
+}
+
+const Format& sixteen_bit_format() { return all_formats.back(); }
+
+int ggml_type_of(NumberType type) {
+  if (type == NumberType::f32) return GGML_TYPE_F32;
+  return type == NumberType::f16 ? GGML_TYPE_F16 : GGML_TYPE_BF16;
+}
+
+Tensor decode_rows(Device& device, int ggml_type, Bytes bytes, int64_t rows, int64_t columns) {
+  for (const NumberType type : {NumberType::f32, NumberType::f16, NumberType::bf16}) {
+    if (ggml_type == ggml_type_of(type)) return Tensor::upload(device, bytes, rows, type);
+  }
+  const ggml_type_traits* traits = ggml_get_type_traits(static_cast<enum ggml_type>(ggml_type));
+  if (traits->to_float == nullptr) {
+    throw Error("weights of ggml's type {} cannot be decoded; use a file of another type", traits->type_name);
+  }
+  std::vector<float> values(rows * columns);
+  for (int64_t row = 0; row < rows; ++row) {
+    traits->to_float(&bytes[bytes.size() / rows * row], &values[row * columns], columns);
+  }
+  return Tensor::upload(device, values, rows);
+}
+
+}  // namespace headwise

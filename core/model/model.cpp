@@ -1,0 +1,66 @@
+#include "core/model/model.h"
+
+#include "core/model/gguf_weights.h"
+
+namespace headwise {
+namespace {
+
+std::string name_from(const Path& path) {
+  Path full = absolute(path).lexically_normal();
+  if (!full.has_filename()) full = full.parent_path();
+  if (full.filename() == "config.json") return name_from(full.parent_path());
+  if (!is_directory(full)) return full.stem().string();
+  // In the hub's cache, a snapshot is named by its commit and lies under models--ORG--NAME.
+  if (full.parent_path().filename() == "snapshots") {
+    const std::string repository = full.parent_path().parent_path().filename().string();
+    if (const size_t dashes = repository.rfind("--"); dashes != std::string::npos) return repository.substr(dashes + 2);
+  }
+  return full.filename().string();
+}
+
+const Path& source_folder(const ModelLocation& location) {
+  if (location.is_folder()) return location.path;
+  throw Error("{} is a file; give the folder that holds the model's config.json and safetensors, or its hub id",
+              location.path.string());
+}
+
+}  // namespace
+
+ModelLocation locate_model(const std::string& model, ModelFiles needed, const Progress& progress) {
+  std::error_code ignored;
+  if (std::filesystem::exists(model, ignored)) {
+    if (is_directory(Path(model)) && !exists(Path(model) / "config.json", ignored)) {
+      throw Error("{} has no config.json; give the folder that holds the model's config.json and safetensors", model);
+    }
+    return {name_from(model), model};
+  }
+  const Path extension = Path(model).extension();
+  if (!is_hub_id(model) || extension == ".gguf" || extension == ".json" || extension == ".hwprofile") {
+    throw Error("{} does not exist; give a model's folder, or a hub id such as HuggingFaceTB/SmolLM2-135M-Instruct",
+                model);
+  }
+  return {Path(model).filename().string(), fetch_from_hub(model, needed, progress)};
+}
+
+Vocabulary open_vocabulary(const ModelLocation& location) {
+  return location.is_folder() ? read_vocabulary(location.path) : read_vocabulary(GgufReader(location.path).metadata());
+}
+
+std::unique_ptr<Weights> open_weights(const ModelLocation& location) {
+  if (location.is_folder()) return std::make_unique<FolderWeights>(location.path);
+  return std::make_unique<GgufWeights>(location.path);
+}
+
+void check_vocabulary_fits(const Vocabulary& vocabulary, const Architecture& model, const ModelLocation& location) {
+  if (std::ssize(vocabulary.tokens) > model.vocabulary) {
+    throw Error("the tokenizer of {} has {} tokens, but its embedding has only {} rows; use the model's own tokenizer",
+                location.path.string(), vocabulary.tokens.size(), model.vocabulary);
+  }
+}
+
+SourceModel::SourceModel(const ModelLocation& location)
+    : name(location.name), weights(source_folder(location)), tokenizer(read_vocabulary(location.path)) {
+  check_vocabulary_fits(tokenizer.vocabulary(), architecture(), location);
+}
+
+}  // namespace headwise

@@ -1,0 +1,85 @@
+#include "core/text/calibration.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/json.h"
+#include "core/base/resources.h"
+#include "core/text/chat.h"
+#include "core/text/text_file.h"
+
+namespace headwise {
+namespace {
+
+constexpr int64_t kCheckWindows = 8;
+
+std::string conversations_as_text(std::string_view json, std::string_view chat_template) {
+  std::string text;
+  for (const Json& conversation : Json::parse(json)) {
+    std::vector<Turn> turns;
+    std::string plain;
+    for (const Json& turn : conversation) {
+      turns.push_back({turn.at("role"), turn.at("content")});
+      plain += turns.back().content + "\n\n";
+    }
+    text += format_chat(chat_template, turns).value_or(plain);
+  }
+  return text;
+}
+
+Windows bundled_windows(const Tokenizer& tokenizer, std::string_view folder, int64_t length) {
+  std::string text;
+  for (const auto& [name, content] : resources()) {
+    if (!name.starts_with(folder)) continue;
+    text += name.ends_with(".json") ? conversations_as_text(content, tokenizer.vocabulary().chat_template) : content;
+    text += '\n';
+  }
+  return cut_windows(tokenizer.encode(text), length, tokenizer.vocabulary());
+}
+
+// A repeated window teaches nothing new, and could turn up among the unseen ones.
+Windows distinct(const Windows& windows) {
+  Windows kept{.length = windows.length};
+  std::set<std::span<const Token>, decltype(std::ranges::lexicographical_compare)> seen(
+      std::ranges::lexicographical_compare);
+  for (int64_t index = 0; index < windows.count(); ++index) {
+    if (seen.insert(windows.window(index)).second) kept.append(windows.window(index));
+  }
+  return kept;
+}
+
+Windows file_windows(const Tokenizer& tokenizer, const Path& file, int64_t length) {
+  std::string text = read_text_file(file);
+  // The same text saved on Windows should give the same model.
+  std::erase(text, '\r');
+  std::vector<Token> tokens = tokenizer.encode(text);
+  if (std::ssize(tokens) < length) {
+    throw Error(
+        "{} has {} tokens, less than one window of {}; add text, or leave out --calibration to use the bundled text",
+        file.string(), tokens.size(), length);
+  }
+  return distinct(cut_windows(std::move(tokens), length, tokenizer.vocabulary()));
+}
+
+}  // namespace
+
+Windows bundled_check_windows(const Tokenizer& tokenizer, int64_t length) {
+  return spread_windows(bundled_windows(tokenizer, "check/", length), kCheckWindows).chosen;
+}
+
+Calibration choose_calibration(const Tokenizer& tokenizer, const std::optional<Path>& file, int64_t tokens,
+                               int64_t length) {
+  const int64_t wanted = (tokens + length - 1) / length;
+  auto [windows, spare] = spread_windows(file ? file_windows(tokenizer, *file, length) : Windows{length, {}}, wanted);
+  const int64_t tokens_from_file = windows.size();
+  if (windows.count() < wanted) {
+    windows.append(
+        spread_windows(bundled_windows(tokenizer, "calibration/", length), wanted - windows.count()).chosen.tokens);
+  }
+  return {.windows = std::move(windows),
+          .tokens_from_file = tokens_from_file,
+          .unseen = spare.count() >= kCheckWindows ? spread_windows(spare, kCheckWindows).chosen
+                                                   : bundled_check_windows(tokenizer, length)};
+}
+
+}  // namespace headwise

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "core/text/tokenizer.h"
+#include "core/text/windows.h"
+
+namespace headwise {
+
+struct Calibration {
+  Windows windows;
+  int64_t tokens_from_file = 0;
+  // Text of the same kind that calibration does not see, for checks.
+  Windows unseen;
+};
+
+// About `tokens` tokens in windows of `length`, from the user's file if there is one. The bundled text makes up any
+// shortfall, as far as it goes.
+Calibration choose_calibration(const Tokenizer& tokenizer, const std::optional<Path>& file, int64_t tokens,
+                               int64_t length);
+
+// Bundled text that no calibration includes.
+Windows bundled_check_windows(const Tokenizer& tokenizer, int64_t length);
+
+}  // namespace headwise
