@@ -1,7 +1,9 @@
 #include "core/text/tokenizer_json.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <ranges>
 #include <unordered_set>
 #include <utility>
 
@@ -151,9 +153,8 @@ class Reader {
     const Json::array_t& all = items(list);
     // Backward, because Hugging Face ranks a repeated merge by its last place, and llama.cpp by its first.
     std::unordered_set<int64_t> seen(all.size());
-    for (auto item = all.rbegin(); item != all.rend(); ++item) {
-      const Merge merge =
-          item->is_string() ? reader.read(text(*item)) : reader.read(text(item->at(0)), text(item->at(1)));
+    for (const Json& item : std::views::reverse(all)) {
+      const Merge merge = item.is_string() ? reader.read(text(item)) : reader.read(text(item.at(0)), text(item.at(1)));
       if (seen.insert(merge.left * limits::kVocabulary + merge.right).second) result_.merges.push_back(merge);
     }
     std::ranges::reverse(result_.merges);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/grids/format.h"
+#include "core/model/stored_tensors.h"
+#include "core/model/weights.h"
+#include "core/text/vocabulary.h"
+
+namespace headwise {
+
+// The format of each matrix in a GGUF file, by its name there.
+using FormatChoice = std::map<std::string, const Format*>;
+
+struct GgufDescription {
+  std::string name;
+  const Architecture& architecture;
+  const Vocabulary& vocabulary;
+  bool balanced = false;
+};
+
+// A file's size is its header's, which no choice of formats changes, plus the fixed bytes and each matrix's.
+int64_t gguf_header_bytes(const GgufDescription& description);
+// Norms, biases and positions, which stay in F32.
+int64_t gguf_fixed_bytes(const Architecture& model);
+std::vector<StoredTensor> gguf_matrices(const Architecture& model);
+int64_t gguf_matrix_bytes(const StoredTensor& matrix, const Format& format);
+
+// Returns the packed blocks for some rows of a matrix.
+using RowEncoder = std::function<Tensor(WeightId matrix, const Tensor& rows, const Grid& grid)>;
+
+// Matrices go to `encode` in the order of the model's layers. It is not called for 16-bit ones.
+void write_gguf(const GgufDescription& description, const Weights& weights, const FormatChoice& formats,
+                const RowEncoder& encode, Device& device, AtomicFile& file, const Progress& progress);
+
+}  // namespace headwise

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/base/cache.h"
+#include "core/network/compute.h"
+
+namespace headwise {
+
+enum class DeviceChoice { automatic, cpu, cuda };
+enum class Precision { automatic, fp32, bf16 };
+
+struct MachineOptions {
+  DeviceChoice device = DeviceChoice::automatic;
+  // Of the products in calibration. Automatic is bf16 where the device has instructions for it.
+  Precision precision = Precision::automatic;
+  int threads = 0;                // Zero is every core.
+  std::optional<int64_t> memory;  // By default, most of what is free on the device.
+  Path cache_folder = default_cache_folder();
+};
+
+// The device that a job runs on, and its allowance of memory.
+class Machine {
+ public:
+  explicit Machine(const MachineOptions& options);
+  // For a device that the caller made.
+  Machine(std::unique_ptr<Device> device, const MachineOptions& options);
+
+  Device& device() const { return *device_; }
+  Compute compute() { return {*device_, type_, parking_}; }
+  const Path& cache_folder() const { return cache_folder_; }
+  // Why a card that is present is not in use, or nothing.
+  const std::string& notice() const { return notice_; }
+
+ private:
+  struct Chosen {
+    std::unique_ptr<Device> device;
+    std::string notice;
+  };
+
+  static Chosen choose_device(const MachineOptions& options);
+  Machine(Chosen chosen, const MachineOptions& options);
+
+  std::string notice_;
+  std::unique_ptr<Device> device_;
+  NumberType type_;
+  Path cache_folder_;
+  Parking parking_;
+};
+
+}  // namespace headwise

@@ -1,0 +1,25 @@
+#include "core/jobs/outputs.h"
+
+#include <set>
+
+namespace headwise {
+
+void check_outputs_spare_inputs(const std::vector<std::optional<Path>>& outputs, const ModelLocation& model,
+                                const std::optional<Path>& calibration) {
+  std::error_code ignored;
+  const auto resolved = [&](const Path& path) { return weakly_canonical(absolute(path), ignored); };
+  std::set<Path> taken{resolved(model.path)};
+  if (calibration) taken.insert(resolved(*calibration));
+  for (const auto& entry : std::filesystem::directory_iterator(model.path, ignored)) {
+    const Path extension = entry.path().extension();
+    if (extension == ".safetensors" || extension == ".json" || extension == ".jinja")
+      taken.insert(resolved(entry.path()));
+  }
+  for (const std::optional<Path>& output : outputs) {
+    if (output && !taken.insert(resolved(*output)).second) {
+      throw Error("writing {} would replace a file that this job uses; choose another name", output->string());
+    }
+  }
+}
+
+}  // namespace headwise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "core/jobs/machine.h"
+#include "core/profile/profiler.h"
+
+namespace headwise {
+
+struct ProfileRequest {
+  std::string model;
+  ProfileOptions options;
+  bool with_probes = true;
+  std::optional<Path> output;
+  std::optional<Path> heads_csv;
+};
+
+// Measures the heads, then the costs, then the probes. `on_part` sees the profile after each.
+Profile profile_model(const ProfileRequest& request, Machine& machine, const Progress& progress,
+                      const std::function<void(const Profile&)>& on_part = {});
+
+}  // namespace headwise

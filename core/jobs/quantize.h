@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/eval/score.h"
+#include "core/jobs/inspect.h"
+#include "core/jobs/machine.h"
+#include "core/profile/profiler.h"
+
+namespace headwise {
+
+struct QuantizeRequest {
+  std::string model;
+  Target target;
+  Path output;
+  ProfileOptions options;
+};
+
+struct QuantizeReport {
+  Plan plan;
+  int64_t bytes = 0;
+  std::vector<Ceiling> ceilings;
+  // The written file against the original, on text that calibration did not see.
+  Score check;
+  bool balanced = false;
+  Provenance provenance;
+};
+
+// Profiles the model unless the cache has its profile, plans, rounds, writes, and checks the file before it appears.
+QuantizeReport quantize_model(const QuantizeRequest& request, Machine& machine, const Progress& progress);
+
+}  // namespace headwise

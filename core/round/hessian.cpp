@@ -1,0 +1,92 @@
+#include "core/round/hessian.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/statistics.h"
+#include "kernels/elementwise.h"
+#include "kernels/error.h"
+#include "kernels/products.h"
+#include "kernels/reductions.h"
+
+namespace headwise {
+namespace {
+
+Tensor times(const Tensor& matrix, float factor) {
+  return scaled(matrix, {.rows = Tensor::upload(matrix.device(), std::vector<float>(matrix.rows(), factor))});
+}
+
+// The median, kept above zero where most inputs are dead.
+float typical_entry(const std::vector<float>& diagonal) {
+  const double mean = std::accumulate(diagonal.begin(), diagonal.end(), 0.0) / std::ssize(diagonal);
+  return std::max({median(diagonal), static_cast<float>(mean * 1e-6), 1e-20F});
+}
+
+}  // namespace
+
+Hessian with_scaled_columns(const Hessian& hessian, std::span<const float> factors) {
+  std::vector<float> inverses(factors.size());
+  std::vector<float> diagonal = hessian.diagonal;
+  for (size_t j = 0; j < factors.size(); ++j) {
+    inverses[j] = 1 / factors[j];
+    diagonal[j] *= inverses[j] * inverses[j];
+  }
+  const Tensor both = Tensor::upload(hessian.matrix.device(), inverses);
+  return {scaled(hessian.matrix, {both, both}), std::move(diagonal)};
+}
+
+Hessian mixed(const Hessian& first, const Hessian& second, float weight) {
+  Hessian sum{times(second.matrix, weight), first.diagonal};
+  add(sum.matrix, first.matrix);
+  for (size_t j = 0; j < sum.diagonal.size(); ++j) sum.diagonal[j] += weight * second.diagonal[j];
+  return sum;
+}
+
+HessianSum::HessianSum(Device& device, int64_t width, int64_t window_length)
+    : window_length_(window_length),
+      sum_(Tensor::zeros(device, width, width)),
+      diagonal_(Tensor::zeros(device, 1, width)) {}
+
+void HessianSum::add(const Tensor& inputs, std::span<const float> weights) {
+  Device& device = inputs.device();
+  std::vector<float> roots(weights.size());
+  std::vector<float> later(weights.size());
+  for (size_t token = 0; token < weights.size(); ++token) {
+    roots[token] = std::sqrt(weights[token]);
+    later[token] = token % window_length_ == 0 ? 0 : weights[token];
+    weight_ += later[token];
+  }
+  add_gram(scaled(inputs, {.rows = Tensor::upload(device, roots)}, inputs.type()), sum_);
+  headwise::add(diagonal_, column_squares(inputs, Tensor::upload(device, later)));
+}
+
+Hessian HessianSum::mean() const {
+  const auto share = static_cast<float>(weight_ > 1e-30 ? 1 / weight_ : 0);
+  Hessian hessian{times(sum_, share), times(diagonal_, share).download()};
+  mirror_lower_triangle(hessian.matrix);
+  return hessian;
+}
+
+Tensor inverse_factor(const Hessian& hessian, std::span<const int32_t> order, float damping) {
+  // Factoring the matrix back to front, and turning the inverse factor round again, gives U without forming inverse(H).
+  Device& device = hessian.matrix.device();
+  const std::vector<int32_t> backward_order(order.rbegin(), order.rend());
+  const Tensor backward = Tensor::upload(device, backward_order);
+  std::vector<int32_t> reversal(order.size());
+  std::iota(reversal.rbegin(), reversal.rend(), 0);
+  const Tensor turn = Tensor::upload(device, reversal);
+
+  const float floor = damping * typical_entry(hessian.diagonal);
+  // Each entry also grows by a share of itself, which must outweigh the rounding errors in its row.
+  for (const float share : {1e-4F, 1e-3F, 1e-2F, 1e-1F}) {
+    const Tensor matrix = gathered(hessian.matrix, {backward, backward});
+    std::vector<float> diagonal = matrix.diagonal().download();
+    for (float& entry : diagonal) entry += floor + share * entry;
+    copy(Tensor::upload(device, diagonal, matrix.rows()), matrix.diagonal());
+    if (invert_cholesky(matrix)) return gathered(matrix, {turn, turn});
+  }
+  throw Error("a matrix's input statistics cannot be factored; try --precision fp32 or other calibration text");
+}
+
+}  // namespace headwise

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/tensor.h"
+
+namespace headwise {
+
+// The weighted mean of x x' over a matrix's inputs x.
+struct Hessian {
+  Tensor matrix;
+  // Its diagonal without each window's first token. Idle heads rest on that token, which makes it huge, yet it is
+  // one direction and feedback clears it almost for free. So it must set neither the damping nor the order.
+  std::vector<float> diagonal;
+};
+
+// The Hessian after each column of its matrix is multiplied by a factor.
+Hessian with_scaled_columns(const Hessian& hessian, std::span<const float> factors);
+
+// first + weight * second
+Hessian mixed(const Hessian& first, const Hessian& second, float weight);
+
+class HessianSum {
+ public:
+  HessianSum(Device& device, int64_t width, int64_t window_length);
+
+  // `inputs` holds whole windows, with a weight for each row.
+  void add(const Tensor& inputs, std::span<const float> weights);
+  Hessian mean() const;
+
+ private:
+  int64_t window_length_;
+  Tensor sum_;
+  Tensor diagonal_;
+  double weight_ = 0;
+};
+
+// The upper triangular U whose U'U inverts the Hessian, in the given order of columns, once `damping` times its
+// median diagonal entry is added to each of them.
+Tensor inverse_factor(const Hessian& hessian, std::span<const int32_t> order, float damping);
+
+}  // namespace headwise

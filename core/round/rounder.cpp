@@ -1,0 +1,44 @@
+#include "core/round/rounder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace headwise {
+
+std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape shape) {
+  std::vector<double> column(diagonal.size());
+  std::vector<double> group(diagonal.size() / shape.group);
+  std::vector<double> block(diagonal.size() / shape.block);
+  for (size_t j = 0; j < diagonal.size(); ++j) {
+    column[j] = std::log(diagonal[j] + 1e-30);
+    group[j / shape.group] += column[j];
+    block[j / shape.block] += column[j];
+  }
+  std::vector<int32_t> order(diagonal.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int32_t j) {
+    return std::tuple(-block[j / shape.block], j / shape.block, -group[j / shape.group], j / shape.group, -column[j],
+                      j);
+  });
+  return order;
+}
+
+Rounder::Rounder(Hessian hessian, int64_t tokens) : hessian_(std::move(hessian)) {
+  constexpr float kDamping = 0.3F;
+  constexpr float kAmpleTokensPerColumn = 8;
+  const float shortage = kAmpleTokensPerColumn * hessian_.matrix.columns() / tokens;
+  damping_ = kDamping * std::sqrt(std::max(shortage, 1.F));
+}
+
+RoundedRows Rounder::round(const Tensor& rows, const Grid& grid) {
+  const GridShape shape = shape_of(grid);
+  if (const std::pair sizes(shape.block, shape.group); sizes != factored_for_) {
+    const std::vector<int32_t> order = nested_order(hessian_.diagonal, shape);
+    factor_ = {Tensor::upload(rows.device(), order), inverse_factor(hessian_, order, damping_)};
+    factored_for_ = sizes;
+  }
+  return round_with_feedback(rows, factor_, grid);
+}
+
+}  // namespace headwise
