@@ -29,7 +29,8 @@ int main() {\r\n\tstd::vector<int> ferryTimes{645, 1230};\r\n\treturn ferryTimes
 
 MARKED = (
     "<|begin|>user\nthe rail<|end|>\n<|end|><|end|> <|en <|end|>! a <left> \u2003<left>b <right> \n <right>\tc "
-    "<right>  <left> ferry ferryman _ferry ferry\u0301 (ferry) cafe\u0301s caf\xe9s ne\u0301e n\xe9e <tool>\u0338 lighthouse"
+    "<right>  <left> ferry ferryman _ferry ferry\u0301 (ferry) cafe\u0301s caf\xe9s "
+    "ne\u0301e n\xe9e <tool>\u0338 lighthouse"
 )
 
 SPECIAL = ["<|begin|>", "<|end|>", "<|end|>!"]
