@@ -25,9 +25,12 @@ QColor role_colour(Role role) {
 
 QColor format_colour(const Format& format) {
   constexpr std::array<QRgb, 5> kViridis{0x5A2A84, 0x3B5C9B, 0x21918C, 0x5EC962, 0xFDE725};
-  const float place = static_cast<float>(&format - formats().data()) / (formats().size() - 1) * (kViridis.size() - 1);
+  const auto rank = &format - formats().data();
+  const float place = static_cast<float>(rank) / (formats().size() - 1) * (kViridis.size() - 1);
   const size_t below = std::min(static_cast<size_t>(place), kViridis.size() - 2);
-  return mixed(kViridis.at(below), kViridis.at(below + 1), place - below);
+  const QColor colour = mixed(kViridis.at(below), kViridis.at(below + 1), place - below);
+  // Neighbours on the ramp are too alike, so every other one is paler.
+  return rank % 2 == 0 ? colour : mixed(colour, Qt::white, 0.35F);
 }
 
 QColor ink_on(const QColor& background) { return qGray(background.rgb()) > 125 ? Qt::black : Qt::white; }

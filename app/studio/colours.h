@@ -10,7 +10,7 @@ namespace headwise {
 
 // Grey and four of Okabe and Ito's colours, which stay apart under each common kind of colour blindness.
 QColor role_colour(Role role);
-// Lighter for wider, so that the order shows without any hue.
+// From violet for the narrowest to yellow for the widest.
 QColor format_colour(const Format& format);
 
 // Black or white, whichever reads better on `background`.

@@ -17,6 +17,8 @@ constexpr int kLegendLines = 2;
 constexpr int kGap = 6;
 
 QString kind_of(const StoredTensor& tensor) {
+  // In this window, "Head" alone would read as an attention head.
+  if (tensor.parts.front().part == Part::head) return "LM head";
   if (tensor.parts.size() == 1) return to_qt(capitalized(name_of(tensor.parts.front().part)));
   QString initials;
   for (const WeightId id : tensor.parts) initials += to_qt(name_of(id.part)).left(1).toUpper();

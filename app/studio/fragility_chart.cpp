@@ -110,7 +110,8 @@ FragilityChart::FragilityChart()
 void FragilityChart::show_head(const HeadProfile& head, std::span<const HeadProfile> heads) {
   head_ = head;
   const auto [least, most] = range_of(heads);
-  qfs_->setRange(least, most);
+  // Without the slack, rounding can push the outermost labels off the axis.
+  qfs_->setRange(least * 0.9, most * 1.1);
   median_->replace(points_of(median_curve(heads, head.role)));
   curve_->replace(points_of(head.qfs));
   apply_colours();

@@ -26,12 +26,13 @@ QString dragged_path(const QMimeData& dragged) {
 MainWindow::MainWindow(Session& session) : session_(session) {
   setWindowTitle("Headwise");
   setAcceptDrops(true);
-  make_pages(make_menu());
-  resize(QSize(96, 52) * fontMetrics().height());
-  resize(size().boundedTo(screen()->availableSize() - QSize(0, 40)));
+  make_menu();
+  make_pages();
+  const QSize title_bar(0, 40);
+  resize((QSize(96, 52) * fontMetrics().height()).boundedTo(screen()->availableSize() - title_bar));
 }
 
-QList<QAction*> MainWindow::make_menu() {
+void MainWindow::make_menu() {
   QMenu* menu = menuBar()->addMenu("&File");
   const auto add = [&](const QString& text, const char* name, const char* keys, auto act) {
     QAction* action = menu->addAction(text, QKeySequence(keys), this, act);
@@ -39,26 +40,24 @@ QList<QAction*> MainWindow::make_menu() {
     return action;
   };
   const Chosen open = [this](const QString& source) { open_model(source); };
-  QList<QAction*> ways_to_open{
-      add("&Open Folder…", "open_folder", "Ctrl+O", [this, open] { choose_folder(this, open); }),
-      add("Open &Hub Model…", "open_hub", "Ctrl+Shift+O", [this, open] { choose_hub_model(this, open); }),
-      add("Open Saved &Profile…", "open_profile", "", [this, open] { choose_profile(this, open); })};
+  ways_to_open_ = {add("&Open Folder…", "open_folder", "Ctrl+O", [this, open] { choose_folder(this, open); }),
+                   add("Open &Hub Model…", "open_hub", "Ctrl+Shift+O", [this, open] { choose_hub_model(this, open); }),
+                   add("Open Saved &Profile…", "open_profile", "", [this, open] { choose_profile(this, open); })};
   menu->addSeparator();
-  QAction* export_action = add("&Export…", "export", "Ctrl+E", [this] { export_model(); });
+  export_ = add("&Export…", "export", "Ctrl+E", [this] { export_model(); });
   menu->addSeparator();
   add("&Quit", "quit", "Ctrl+Q", [this] { close(); });
 
-  const auto refresh = [this, export_action] { export_action->setEnabled(session_.can_export()); };
+  const auto refresh = [this] { export_->setEnabled(session_.can_export()); };
   connect(&session_.opening(), &Job::changed, this, refresh);
   connect(&session_.exporting(), &Job::changed, this, refresh);
   refresh();
-  return ways_to_open;
 }
 
-void MainWindow::make_pages(const QList<QAction*>& ways_to_open) {
+void MainWindow::make_pages() {
   auto* pages = new QStackedWidget;
-  auto* model_page = new ModelPage(session_);
-  pages->addWidget(new StartPage(ways_to_open));
+  auto* model_page = new ModelPage(session_, export_);
+  pages->addWidget(new StartPage(ways_to_open_));
   pages->addWidget(model_page);
   connect(&session_, &Session::model_changed, this, [this, pages, model_page] {
     setWindowTitle(formatted("{} – Headwise", session_.model()->profile().model_name));

@@ -17,13 +17,14 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
-  // Returns the actions that open a model.
-  QList<QAction*> make_menu();
-  void make_pages(const QList<QAction*>& ways_to_open);
+  void make_menu();
+  void make_pages();
   void open_model(const QString& source);
   void export_model();
 
   Session& session_;
+  QList<QAction*> ways_to_open_;
+  QAction* export_ = nullptr;
   bool may_close_ = false;
 };
 

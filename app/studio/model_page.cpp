@@ -3,6 +3,7 @@
 #include <QScrollArea>
 #include <QSplitter>
 
+#include "app/studio/action_button.h"
 #include "app/studio/head_inspector.h"
 #include "app/studio/heads_panel.h"
 #include "app/studio/plan_panel.h"
@@ -19,7 +20,7 @@ QString shape_text(const Architecture& model) {
                    grouped_digits(model.parameters()), model.layer_count(), layer.heads, grouped_digits(model.width));
 }
 
-QLayout* make_header(Session& session) {
+QLayout* make_header(Session& session, QAction* export_action) {
   Label* name = (new Label({}, Label::Style::title))->named("model")->wrapped();
   Label* shape = (new Label({}, Label::Style::note))->wrapped();
   QObject::connect(&session, &Session::model_changed, name, [&session, name, shape] {
@@ -32,8 +33,9 @@ QLayout* make_header(Session& session) {
   words->addWidget(name);
   words->addWidget(shape);
   auto* header = new QHBoxLayout;
-  header->addLayout(words, 1);
-  header->addWidget(new ProfilingBar(session), 1);
+  header->addLayout(words, 2);
+  header->addWidget(new ProfilingBar(session), 3);
+  header->addWidget(button_for(export_action));
   return header;
 }
 
@@ -49,7 +51,7 @@ QWidget* scrolling(QWidget* panel) {
 
 }  // namespace
 
-ModelPage::ModelPage(Session& session) {
+ModelPage::ModelPage(Session& session, QAction* export_action) {
   auto* heads = new HeadsPanel(session);
   setFocusProxy(heads);
   auto* panels = new QSplitter;
@@ -64,7 +66,7 @@ ModelPage::ModelPage(Session& session) {
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->setSpacing(12);
-  column->addLayout(make_header(session));
+  column->addLayout(make_header(session, export_action));
   column->addWidget(panels, 1);
 }
 

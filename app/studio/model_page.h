@@ -9,7 +9,7 @@ namespace headwise {
 // An open model: its name and profiling above, then the heads, the selected head and the plan, side by side.
 class ModelPage : public QWidget {
  public:
-  explicit ModelPage(Session& session);
+  ModelPage(Session& session, QAction* export_action);
 };
 
 }  // namespace headwise

@@ -2,8 +2,8 @@
 
 #include <QBoxLayout>
 #include <QPainter>
-#include <QPushButton>
 
+#include "app/studio/action_button.h"
 #include "app/studio/colours.h"
 #include "app/studio/label.h"
 
@@ -13,13 +13,7 @@ StartPage::StartPage(const QList<QAction*>& ways_to_open) {
   auto* buttons = new QHBoxLayout;
   buttons->setSpacing(10);
   buttons->addStretch();
-  for (QAction* action : ways_to_open) {
-    auto* button = new QPushButton(action->text().remove('&'));
-    button->setObjectName(action->objectName());
-    button->setMinimumSize(button->sizeHint() + QSize(24, 12));
-    connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    buttons->addWidget(button);
-  }
+  for (QAction* action : ways_to_open) buttons->addWidget(button_for(action));
   buttons->addStretch();
 
   auto* column = new QVBoxLayout(this);

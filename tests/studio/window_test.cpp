@@ -201,7 +201,8 @@ class WindowTest : public QObject {
     studio.click("profiling/cancel");
     studio.hold_jobs(false);
     Studio::wait_for(studio.session().profiling(), State::cancelled);
-    studio.export_to(studio.scratch("out.gguf"));
+    studio.click("export");
+    studio.answer(to_qt(studio.scratch("out.gguf").string()));
     Studio::wait_for(studio.session().exporting(), State::done);
     QCOMPARE(bytes_of(studio.scratch("out.gguf")), studio.shown_bytes());
   }
