@@ -19,7 +19,7 @@ QColor towards_text(const QPalette& palette, float share) {
 }  // namespace
 
 QColor role_colour(Role role) {
-  constexpr std::array<QRgb, kRoles.size()> kColours{0xE69F00, 0xD55E00, 0x0072B2, 0x56B4E9, 0x8C8C8C};
+  constexpr std::array<QRgb, kRoles.size()> kColours{0xE69F00, 0xD55E00, 0x56B4E9, 0x0072B2, 0x8C8C8C};
   return kColours.at(static_cast<size_t>(role));
 }
 

@@ -46,17 +46,14 @@ Curve median_curve(std::span<const HeadProfile> heads, Role role) {
   return median;
 }
 
-// In whole powers of ten, which is where the axis has its labels.
-std::pair<double, double> range_of(std::span<const HeadProfile> heads) {
-  double least = drawable(heads.front().qfs.front());
-  double most = least;
-  for (const HeadProfile& head : heads) {
-    for (const double qfs : head.qfs) {
-      least = std::min(least, drawable(qfs));
-      most = std::max(most, drawable(qfs));
-    }
-  }
-  return {std::pow(10, std::floor(std::log10(least))), std::pow(10, std::floor(std::log10(most)) + 1)};
+// In whole powers of ten, where the axis has its labels. The few lowest values of `heads` would only squeeze the rest.
+std::pair<double, double> range_of(std::span<const HeadProfile> heads, const Curve& selected, const Curve& median) {
+  std::vector<double> values;
+  for (const HeadProfile& head : heads) std::ranges::transform(head.qfs, std::back_inserter(values), drawable);
+  std::ranges::sort(values);
+  const double least =
+      std::min({values[values.size() / 100], drawable(std::ranges::min(selected)), std::ranges::min(median)});
+  return {std::pow(10, std::floor(std::log10(least))), std::pow(10, std::floor(std::log10(values.back())) + 1)};
 }
 
 }  // namespace
@@ -109,10 +106,11 @@ FragilityChart::FragilityChart()
 
 void FragilityChart::show_head(const HeadProfile& head, std::span<const HeadProfile> heads) {
   head_ = head;
-  const auto [least, most] = range_of(heads);
+  const Curve median = median_curve(heads, head.role);
+  const auto [least, most] = range_of(heads, head.qfs, median);
   // Without the slack, rounding can push the outermost labels off the axis.
   qfs_->setRange(least * 0.9, most * 1.1);
-  median_->replace(points_of(median_curve(heads, head.role)));
+  median_->replace(points_of(median));
   curve_->replace(points_of(head.qfs));
   apply_colours();
 }

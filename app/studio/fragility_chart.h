@@ -18,7 +18,7 @@ class FragilityChart : public QWidget {
  public:
   FragilityChart();
 
-  // The axis spans all of `heads`, so that curves can be compared from one selection to the next.
+  // The axis is set by all of `heads`, so that curves can be compared from one selection to the next.
   void show_head(const HeadProfile& head, std::span<const HeadProfile> heads);
 
  protected:

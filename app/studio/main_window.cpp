@@ -34,7 +34,7 @@ MainWindow::MainWindow(Session& session) : session_(session) {
 
 void MainWindow::make_menu() {
   QMenu* menu = menuBar()->addMenu("&File");
-  const auto add = [&](const QString& text, const char* name, const char* keys, auto act) {
+  const auto add = [&](const QString& text, const char* name, const char* keys, const auto& act) {
     QAction* action = menu->addAction(text, QKeySequence(keys), this, act);
     action->setObjectName(name);
     return action;

@@ -5,7 +5,7 @@
 
 namespace headwise {
 
-QString to_qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+QString to_qt(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
 
 std::string grouped_digits(int64_t number) { return QLocale(QLocale::English).toString(qint64{number}).toStdString(); }
 

@@ -9,6 +9,7 @@
 #include <QScrollArea>
 #include <QScrollBar>
 #include <QSlider>
+#include <QTemporaryDir>
 #include <QTest>
 #include <QToolTip>
 
@@ -64,7 +65,7 @@ class WindowTest : public QObject {
 
  public:
   // Keeps the file dialogs' history out of the user's settings.
-  WindowTest() { qputenv("XDG_CONFIG_HOME", settings_.path().c_str()); }
+  WindowTest() { qputenv("XDG_CONFIG_HOME", settings_.path().toUtf8()); }
 
  private Q_SLOTS:
   void the_slider_works_before_the_profile_arrives() {
@@ -379,7 +380,7 @@ class WindowTest : public QObject {
   }
 
  private:
-  TemporaryFolder settings_;
+  QTemporaryDir settings_;
 };
 
 }  // namespace headwise
