@@ -18,9 +18,7 @@ Report inspect(const Arguments& arguments, const Progress& progress) {
                         plain, context);
 }
 
-Report run(const Arguments& arguments, const std::stop_token& stop) {
-  ProgressLine line;
-  const Progress progress{[&](const ProgressUpdate& update) { line.show(update); }, stop};
+Report run(const Arguments& arguments, const Progress& progress) {
   const std::string& model = arguments.model;
   if (arguments.command == Command::inspect) return inspect(arguments, progress);
   if (arguments.command == Command::tokenize) return tokenize_report(tokenize_file(model, arguments.text, progress));
@@ -49,7 +47,9 @@ int main(int argc, char** argv) {
     const auto parsed = parse_command_line(argc, argv);
     if (const int* status = std::get_if<int>(&parsed)) return *status;
     const auto& arguments = std::get<Arguments>(parsed);
-    const Report report = run(arguments, stop_on_signal());
+    ProgressLine line;
+    Report report = run(arguments, {[&](const ProgressUpdate& update) { line.show(update); }, stop_on_signal()});
+    report.json["seconds"] = line.seconds_by_stage();
     std::cout << (arguments.json ? dump_json(report.json, 2) + '\n' : report.text) << std::flush;
     if (std::cout) return 0;
     std::cerr << "headwise: cannot write the result; check where standard output leads\n";

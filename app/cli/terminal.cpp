@@ -40,6 +40,7 @@ void ProgressLine::show(const ProgressUpdate& update) {
   constexpr double kWorthMentioning = 0.5;
   if (update.fraction == 0) shown_at_ = 0;
   if (update.fraction == 1) {
+    seconds_by_stage_[update.stage] += update.seconds;
     if (std::exchange(is_drawn_, false)) std::cerr << kClearLine;
     if (update.seconds >= kWorthMentioning)
       std::cerr << update.stage << ": " << format_duration(update.seconds) << '\n';

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,10 @@ class ProgressLine {
   ~ProgressLine();
 
   void show(const ProgressUpdate& update);
+  const std::map<std::string, double>& seconds_by_stage() const { return seconds_by_stage_; }
 
  private:
+  std::map<std::string, double> seconds_by_stage_;
   bool is_terminal_;
   bool is_drawn_ = false;
   double shown_at_ = 0;

@@ -20,9 +20,11 @@ Role role_named(std::string_view name) {
 Role role_by_rules(const HeadFeatures& features) {
   // Induction comes first, because such heads rest on the first token for most of an ordinary text.
   if (features.induction > 0.4) return Role::induction;
-  if (features.fixed_offset > 0.25 && features.position_correlation > 0.85) return Role::positional;
-  if (features.first_token > 0.85 || features.entropy > 0.97) return Role::residual;
-  return features.entropy > 0.7 ? Role::semantic : Role::retrieval;
+  if (features.first_token > 0.75 || features.entropy > 0.97) return Role::residual;
+  if (features.fixed_offset > 0.25 * (1 - features.first_token) && features.position_correlation > 0.85) {
+    return Role::positional;
+  }
+  return features.entropy > 0.6 && features.variation < 0.65 ? Role::semantic : Role::retrieval;
 }
 
 bool is_global(const HeadFeatures& features) { return features.far > 0.1; }

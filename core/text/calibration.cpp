@@ -13,7 +13,8 @@ namespace {
 
 constexpr int64_t kCheckWindows = 8;
 
-std::string conversations_as_text(std::string_view json, std::string_view chat_template) {
+std::string conversations_as_text(std::string_view json, const Vocabulary& vocabulary) {
+  const std::string end = vocabulary.end_token ? vocabulary.tokens[*vocabulary.end_token] : "";
   std::string text;
   for (const Json& conversation : Json::parse(json)) {
     std::vector<Turn> turns;
@@ -22,7 +23,7 @@ std::string conversations_as_text(std::string_view json, std::string_view chat_t
       turns.push_back({turn.at("role"), turn.at("content")});
       plain += turns.back().content + "\n\n";
     }
-    text += format_chat(chat_template, turns).value_or(plain);
+    text += format_chat(vocabulary.chat_template, turns, end).value_or(plain);
   }
   return text;
 }
@@ -31,7 +32,7 @@ Windows bundled_windows(const Tokenizer& tokenizer, std::string_view folder, int
   std::string text;
   for (const auto& [name, content] : resources()) {
     if (!name.starts_with(folder)) continue;
-    text += name.ends_with(".json") ? conversations_as_text(content, tokenizer.vocabulary().chat_template) : content;
+    text += name.ends_with(".json") ? conversations_as_text(content, tokenizer.vocabulary()) : content;
     text += '\n';
   }
   return cut_windows(tokenizer.encode(text), length, tokenizer.vocabulary());

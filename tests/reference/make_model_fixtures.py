@@ -40,13 +40,18 @@ def train_tokenizer(text, adds_begin_token):
 
 
 def train(model, ids, adds_begin_token, steps=500):
+    with torch.no_grad():
+        for vector in (parameter for parameter in model.parameters() if parameter.dim() == 1):
+            vector += 0.1 * torch.randn_like(vector)
+    model.eval()  # No dropout.
     optimizer = torch.optim.AdamW(model.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps)
     for _ in range(steps):
         batch = torch.stack([ids[start : start + CONTEXT] for start in torch.randint(len(ids) - CONTEXT, (8,))])
         if adds_begin_token:
             batch[:, 0] = 0
         model(batch, labels=batch).loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
@@ -66,6 +71,7 @@ def make_tiny_model(name, config, dtype, text, chat, shard_size):
     folder = FIXTURES / name
     torch.manual_seed(0)
     tokenizer = train_tokenizer(text, adds_begin_token=chat)
+    config.initializer_range = 0.1
     model = AutoModelForCausalLM.from_config(config)
     train(model, torch.tensor(tokenizer.encode(text).ids), adds_begin_token=chat)
     shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,147 @@
+#include <sys/wait.h>
+
+#include <csignal>
+#include <regex>
+
+#include "core/base/resources.h"
+#include "tests/support/models.h"
+
+namespace headwise {
+namespace {
+
+struct Finished {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+class CommandLine : public testing::Test {
+ protected:
+  CommandLine() {
+    create_directory(work);
+    for (const std::string& name : tiny_models) create_directory_symlink(model_fixture(name), work / name);
+    write_file(work / "text.txt", resources().at("check/prose.txt"));
+  }
+
+  Finished shell(const std::string& script) const {
+    write_file(folder / "script", script);
+    const ScopedVariable place("PLACE", folder.path().string());
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell is how users run the program.
+    const int status = std::system(R"(cd "$PLACE/work" && bash ../script >../out 2>../err)");
+    return {WEXITSTATUS(status), content_of(folder / "out"), content_of(folder / "err")};
+  }
+
+  Finished headwise(const std::string& arguments) const { return shell("exec \"$HEADWISE\" " + arguments); }
+
+  Json json_of(const std::string& arguments) const {
+    const Finished result = headwise(arguments + " --json");
+    EXPECT_EQ(result.status, 0) << result.err;
+    return Json::parse(result.out);
+  }
+
+  double judged(const std::string& arguments, const std::string& label) const {
+    const Finished result = shell("\"$JUDGE\" -c 128 -t 2 " + arguments + " 2>&1");
+    std::smatch match;
+    EXPECT_TRUE(std::regex_search(result.out, match, std::regex(label + " *([0-9.]+)"))) << result.out;
+    return std::stod(match[1]);
+  }
+
+  int64_t files() const { return std::ranges::distance(std::filesystem::directory_iterator(work)); }
+
+  TemporaryFolder folder;
+  Path work = folder / "work";
+  ScopedVariable program{"HEADWISE", HEADWISE_PROGRAM};
+  ScopedVariable judge{"JUDGE", LLAMA_PERPLEXITY};
+  ScopedVariable cache{"HEADWISE_CACHE", (folder / "cache").string()};
+  ScopedVariable offline{"HF_HUB_OFFLINE", "1"};
+};
+
+TEST_F(CommandLine, LlamaCppRunsOurFilesAndAgreesWithOurMeasurements) {
+  for (const std::string& model : tiny_models) {
+    json_of("quantize " + model + " --bits 16 -o wide.gguf");
+    const double perplexity = judged("-m wide.gguf -f text.txt --chunks 16 --kl-divergence-base logits", "PPL =");
+    EXPECT_NEAR(json_of("eval " + model + " --text text.txt").at("perplexity").get<double>() / perplexity, 1, 0.002);
+
+    const int64_t size = json_of("inspect " + model).at("sizes").back().at("bytes").get<int64_t>() + 5000;
+    const Json report = json_of("quantize " + model + " --effort quick -o small.gguf --size " + std::to_string(size));
+    EXPECT_EQ(report.at("bytes"), file_size(work / "small.gguf"));
+    EXPECT_EQ(report.at("bytes"), report.at("planned_bytes"));
+    EXPECT_LE(report.at("bytes"), size);
+    EXPECT_GT(report.at("predicted_kl"), 0);
+    EXPECT_GT(report.at("measured_kl"), 0);
+    EXPECT_GT(report.at("seconds").at("Measuring sensitivity"), 0);
+
+    const double kl = judged("-m small.gguf --kl-divergence --kl-divergence-base logits", "Mean +KLD:");
+    const double ours = json_of("eval small.gguf --text text.txt --reference " + model).at("kl_mean");
+    // llama.cpp also rounds the activations, which adds a little.
+    EXPECT_NEAR(ours / kl, 0.95, 0.1) << model;
+  }
+}
+
+TEST_F(CommandLine, TokenizePrintsIdsAndNothingElse) {
+  const ReferenceLogits reference("llama");
+  write_file(work / "prompt.txt", reference.text);
+  std::istringstream out(headwise("tokenize llama prompt.txt").out);
+  EXPECT_EQ(std::vector<Token>(std::istream_iterator<Token>(out), {}), reference.window.tokens);
+  EXPECT_TRUE(out.eof());
+}
+
+TEST_F(CommandLine, ProfileWritesATableAndAFileThatInspectReads) {
+  const Finished result = headwise("profile gpt2 --calibration-tokens 1024 -o saved.hwprofile --csv heads.csv");
+  EXPECT_NE(result.out.find("Measured KL"), std::string::npos) << result.err;
+  EXPECT_TRUE(content_of(work / "heads.csv").starts_with("layer,head,role,reach,previous_token,"));
+  EXPECT_GT(json_of("inspect saved.hwprofile --bits 9").at("sizes").at(0).at("predicted_kl"), 0);
+}
+
+TEST_F(CommandLine, AWrongCommandLineGetsStatusTwoAndAFailureStatusOne) {
+  const std::map<std::string, int> statuses{{"", 2},
+                                            {"squash llama", 2},
+                                            {"quantize llama -o x.gguf", 2},
+                                            {"quantize llama --bits 5 --size 1MB -o x.gguf", 2},
+                                            {"quantize llama --size lots -o x.gguf", 2},
+                                            {"quantize llama --bits nan -o x.gguf", 2},
+                                            {"quantize llama --bits 6 -o x.bin", 2},
+                                            {"inspect llama --code-bits 3", 2},
+                                            {"quantize llama --bits 2 -o x.gguf", 1},
+                                            {"quantize llama --bits 6 -o absent/x.gguf", 1},
+                                            {"quantize absent --bits 6 -o x.gguf", 1},
+                                            {"quantize llama --bits 6 --calibration absent -o x.gguf", 1},
+                                            {"inspect text.txt", 1}};
+  for (const auto& [arguments, status] : statuses) {
+    const Finished result = headwise(arguments);
+    EXPECT_EQ(result.status, status) << arguments;
+    EXPECT_EQ(result.out, "") << arguments;
+    EXPECT_TRUE(result.err.starts_with("headwise: ")) << result.err;
+    EXPECT_EQ(std::ranges::count(result.err, '\n'), 1) << result.err;
+  }
+  EXPECT_EQ(files(), 3);
+  EXPECT_EQ(headwise("quantize --help").status, 0);
+}
+
+TEST_F(CommandLine, ADiskThatFillsHarmsNothing) {
+  write_file(work / "x.gguf", "old");
+  const Finished result = shell("ulimit -f 64; exec \"$HEADWISE\" quantize llama --bits 16 -o x.gguf");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_NE(result.err.find("free some space"), std::string::npos) << result.err;
+  EXPECT_EQ(content_of(work / "x.gguf"), "old");
+  EXPECT_EQ(files(), 4);
+}
+
+TEST_F(CommandLine, ASignalHarmsNothing) {
+  write_file(work / "x.gguf", "old");
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    remove_all(folder / "cache");
+    // The cache appears when the long work starts.
+    const Finished result = shell(
+        "\"$HEADWISE\" quantize llama --bits 6 --calibration-tokens 100000 --threads 1 -o x.gguf &\n"
+        "while [ ! -d \"$HEADWISE_CACHE\" ] && kill -0 $!; do sleep 0.01; done\n"
+        "kill -" +
+        std::to_string(signal) + " $!; wait $!");
+    EXPECT_EQ(result.status, 128 + signal) << result.err;
+    EXPECT_EQ(content_of(work / "x.gguf"), "old");
+    EXPECT_EQ(files(), 4);
+  }
+}
+
+}  // namespace
+}  // namespace headwise

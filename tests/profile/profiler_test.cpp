@@ -1,0 +1,121 @@
+#include "core/profile/profiler.h"
+
+#include <numeric>
+#include <set>
+
+#include "tests/support/models.h"
+
+namespace headwise {
+namespace {
+
+const ProfileOptions brief{.calibration_tokens = 2048};
+
+class Profiling : public DeviceTest {
+ protected:
+  // The stages that adding the costs has to run, which shows what the cache supplied.
+  std::set<std::string> stages_for_costs(const Path& model_folder, const ProfileOptions& options) {
+    std::set<std::string> stages;
+    const SourceModel model({"model", model_folder});
+    Profiler(model, options, folder().path(), compute(), {[&](auto& update) { stages.insert(update.stage); }, {}})
+        .add_costs();
+    stages.erase("Reading weights");
+    return stages;
+  }
+
+  void for_each_cached(std::string_view prefix, const std::function<void(const Path&)>& action) {
+    std::vector<Path> paths;
+    for (const Path& path : std::filesystem::recursive_directory_iterator(folder().path())) {
+      if (path.filename().string().starts_with(prefix) && is_regular_file(path)) paths.push_back(path);
+    }
+    ASSERT_FALSE(paths.empty());
+    std::ranges::for_each(paths, action);
+  }
+};
+ON_EVERY_DEVICE(Profiling);
+
+TEST_P(Profiling, BalancingLeavesTheLogitsAlone) {
+  for (const std::string& name : tiny_models) {
+    const SourceModel model = open_fixture(name);
+    Profiler profiler(model, brief, folder().path(), compute(), {});
+    const ReferenceLogits reference(name);
+    EXPECT_TRUE(is_close(reference.of(profiler.cost_model().weights(), compute()), reference.expected, 1e-4)) << name;
+    const Balance& balance = profiler.profile().costs.balance;
+    EXPECT_EQ(balance.size(), name == "llama" ? 2 * 4 + 1 : 2 * 3);
+    for (const auto& [feeder, factors] : balance) EXPECT_GT(std::ranges::max(factors), 1.01) << name_of(feeder);
+  }
+}
+
+TEST_P(Profiling, ProbesMeasureWhatTheCostsPredict) {
+  for (const std::string& name : tiny_models) {
+    const SourceModel model = open_fixture(name);
+    Profiler profiler(model, {.calibration_tokens = 4096}, folder().path(), compute(types().back()), {});
+    profiler.add_probes();
+    EXPECT_EQ(profiler.profile().probes.size(), name == "llama" ? 2 * 7 + 2 : 2 * 6 + 1);
+    for (const Probe& probe : profiler.profile().probes) {
+      // A prediction includes the damping, which looms large over a tiny model's few active directions.
+      EXPECT_GT(probe.measured_kl, probe.predicted_kl / 3) << name << " " << probe.part << " " << probe.first_layer;
+      EXPECT_LT(probe.measured_kl, probe.predicted_kl * 2) << name << " " << probe.part << " " << probe.first_layer;
+    }
+  }
+}
+
+TEST_P(Profiling, RemadeHessiansEqualCachedOnes) {
+  const SourceModel model = open_fixture("llama");
+  const auto hessians = [&] {
+    Profiler profiler(model, brief, folder().path(), compute(types().back()), {});
+    std::vector<std::vector<float>> all;
+    for (const WeightId id : {WeightId{Part::down, 1}, {Part::gate, 1}, {Part::key, 0}, {Part::value, 1}}) {
+      all.push_back(profiler.cost_model().hessian(id).matrix.download());
+    }
+    return all;
+  };
+  const auto cached = hessians();
+  for_each_cached("hessian", [](const Path& path) { remove(path); });
+  EXPECT_TRUE(hessians() == cached);
+}
+
+TEST_P(Profiling, TheCacheFollowsTheWeightsTheTextAndTheOptions) {
+  const std::set<std::string> everything{"Measuring sensitivity", "Pricing formats"};
+  const ModelCopy copy("gpt2");
+  ProfileOptions options{.calibration_tokens = 256};
+  EXPECT_EQ(stages_for_costs(model_fixture("gpt2"), options), everything);
+  EXPECT_TRUE(stages_for_costs(copy.path(), options).empty());
+
+  options.keep_basis = true;
+  EXPECT_EQ(stages_for_costs(copy.path(), options), std::set<std::string>{"Pricing formats"});
+  options.seed = 1;
+  EXPECT_EQ(stages_for_costs(copy.path(), options), everything);
+  options.calibration_file = model_fixture("logits.json");
+  EXPECT_EQ(stages_for_costs(copy.path(), options), everything);
+  copy.set("layer_norm_epsilon", 1e-4);
+  EXPECT_EQ(stages_for_costs(copy.path(), options), everything);
+  copy.edit_tensors(
+      [](auto& tensors) { std::swap(tensors["transformer.h.0.ln_1.bias"], tensors["transformer.ln_f.bias"]); });
+  EXPECT_EQ(stages_for_costs(copy.path(), options), everything);
+
+  for_each_cached("", [](const Path& path) { write_file(path, content_of(path).substr(0, 500)); });
+  EXPECT_EQ(stages_for_costs(copy.path(), options), everything);
+  EXPECT_TRUE(stages_for_costs(copy.path(), options).empty());
+}
+
+TEST(RowSamples, EstimateATotalWithoutBiasAndKeepTheLargeRows) {
+  std::mt19937 random(1);
+  std::vector<double> sizes(500);
+  for (double& size : sizes) size = std::lognormal_distribution<double>(0, 1)(random);
+  sizes[123] = 1000;
+  sizes[7] = 0;
+  double rows = 0;
+  constexpr int kOffsets = 1000;
+  for (int offset = 0; offset < kOffsets; ++offset) {
+    const RowSample sample = sample_rows(sizes, 40, (offset + 0.5) / kOffsets);
+    ASSERT_EQ(sample.rows.size(), 40);
+    ASSERT_EQ(sample.rows[0], 123);
+    ASSERT_EQ(sample.multiples[0], 1);
+    rows += std::accumulate(sample.multiples.begin(), sample.multiples.end(), 0.0) / kOffsets;
+  }
+  EXPECT_NEAR(rows, 499, 5);
+  EXPECT_EQ(sample_rows(std::vector<double>{1, 0, 2}, 40, 0.5).rows, (std::vector<int32_t>{2, 0}));
+}
+
+}  // namespace
+}  // namespace headwise
