@@ -1,8 +1,10 @@
 #include "kernels/products.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/elementwise.h"
+#include "kernels/reductions.h"
 
 namespace headwise {
 
@@ -38,7 +40,8 @@ bool invert_cholesky(const Tensor& matrix) {
   expect(matrix.rows() == matrix.columns() && matrix.type() == NumberType::f32, "a square f32 matrix");
   if (!matrix.device().invert_cholesky(matrix.view())) return false;
   clear_upper_triangle(matrix);
-  return true;
+  // The libraries need not notice a NaN.
+  return std::isfinite(peak(matrix));
 }
 
 }  // namespace headwise

@@ -11,13 +11,24 @@ if [[ -z ${HEADWISE_CUDA:-} ]]; then
   HEADWISE_CUDA=0
   if nvidia-smi -L >/dev/null 2>&1; then HEADWISE_CUDA=1; fi
 fi
-if [[ $HEADWISE_CUDA == 1 ]]; then variant=cuda; else variant=cpu; fi
-prefix=${root:?}/.env/$variant
+case $HEADWISE_CUDA in
+  0) variant=cpu ;;
+  1) variant=cuda ;;
+  *) fail "HEADWISE_CUDA is '$HEADWISE_CUDA'; set it to 1 or 0" ;;
+esac
+
+# Several packages break in a path with white space, so such a checkout keeps its environments in the user's cache.
+environments=${root:?}/.env
+if [[ $root == *[[:space:]]* ]]; then
+  environments=${XDG_CACHE_HOME:-$HOME/.cache}/headwise-environments/$(cksum <<<"$root" | cut -d' ' -f1)
+  [[ $environments != *[[:space:]]* ]] || fail "move Headwise to a folder with no space in its path"
+fi
+prefix=$environments/$variant
 build=$root/build/$variant
 
 # Prints the package manager to use, after fetching micromamba if there is none.
 package_manager() {
-  local own=$root/.env/micromamba name
+  local own=$environments/micromamba name
   for name in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" "$own"; do
     if type -P "$name"; then return; fi
   done
@@ -36,7 +47,7 @@ make_environment() {
   mapfile -t packages < <(sed -s -n '/^dependencies:/,$s/^  - //p' "${@:2}")
   local stamp="$target ${packages[*]}"
   if [[ -f $target/.packages && $(<"$target/.packages") == "$stamp" ]]; then return; fi
-  mkdir -p "$root/.env"
+  mkdir -p "$environments"
   manager=$(package_manager)
   echo "Installing packages into $target (once; it takes a few minutes)" >&2
   rm -rf "$target" "$root/build/${target##*/}"
@@ -71,9 +82,9 @@ configure() {
 
 # build TARGET...
 build() {
-  mkdir -p "$root/.env"
+  mkdir -p "$environments"
   # Two runs at once must not install or build over each other.
-  exec {lock}>"$root/.env/$variant.lock"
+  exec {lock}>"$prefix.lock"
   flock "$lock"
   enter_environment
   [[ -f $build/build.ninja ]] || configure "$build"

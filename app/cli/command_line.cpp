@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cmath>
+
 #include "core/base/byte_size.h"
 #include "core/base/limits.h"
 
@@ -39,7 +41,7 @@ void add_target(CLI::App& command, Arguments& arguments) {
       command, "--size", [&](int64_t bytes) { arguments.target = {Target::Kind::bytes, static_cast<double>(bytes)}; },
       "The whole file, at most: bytes, or 91MB, 4.5GB, 8GiB");
   const auto set_bits = [&](double bits) {
-    if (!(bits >= 1 && bits <= 16)) throw CLI::ValidationError("--bits", "give a number from 1 to 16");
+    if (std::isnan(bits) || bits < 1 || bits > 16) throw CLI::ValidationError("--bits", "give a number from 1 to 16");
     arguments.target = {Target::Kind::bits, bits};
   };
   command
@@ -121,6 +123,11 @@ void add_profile(CLI::App& app, Arguments& arguments) {
   command.add_option("--csv", arguments.csv, "Save a table with a row for each head")->type_name("FILE");
   command.add_flag("--no-probes", arguments.no_probes, "Skip the check of predicted against measured costs");
   add_calibration(command, arguments);
+  command.callback([&] {
+    if (arguments.output.value_or("").extension() == ".gguf" || arguments.csv.value_or("").extension() == ".gguf") {
+      throw CLI::ValidationError("profile writes no GGUF file; use quantize, or a name such as NAME.hwprofile");
+    }
+  });
 }
 
 void add_quantize(CLI::App& app, Arguments& arguments) {
@@ -148,7 +155,7 @@ void add_eval(CLI::App& app, Arguments& arguments) {
   command.add_option("--text", arguments.text, "UTF-8 text to score")->required()->type_name("FILE");
   command.add_option("--reference", arguments.reference, "The model to measure KL from")->type_name("MODEL");
   command.add_option("--context", arguments.context, "Tokens in a window (default: 512)")
-      ->check(between(4, limits::kContext));
+      ->check(between(limits::kShortestWindow, limits::kContext));
   command.add_option("--windows", arguments.windows, "Windows to score, at most (default: 16)")
       ->check(between(1, limits::kContext));
   add_machine(command, arguments.machine);
@@ -160,17 +167,18 @@ std::variant<Arguments, int> parse_command_line(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Headwise quantizes language models for llama.cpp, spending bits where they matter most.", "headwise");
   app.set_version_flag("--version", "headwise " HEADWISE_VERSION);
-  app.require_subcommand(0, 1);
+  app.require_subcommand(1);
   app.footer("Example: headwise quantize HuggingFaceTB/SmolLM2-135M-Instruct --size 91MB -o smol.gguf");
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return std::format("headwise: {} (see --help)\n", error.what());
+    const std::string_view message = error.what();
+    return std::format("{}{} (see --help)\n", message.starts_with("headwise: ") ? "" : "headwise: ", message);
   });
   for (const auto add : {add_inspect, add_tokenize, add_profile, add_quantize, add_eval}) add(app, arguments);
   try {
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty()) {
-      throw CLI::ValidationError("give a command: inspect, tokenize, profile, quantize or eval");
+    if (argc < 2 || (argv[1][0] != '-' && app.get_subcommand_no_throw(argv[1]) == nullptr)) {
+      throw CLI::ValidationError("start with a command: inspect, tokenize, profile, quantize or eval");
     }
+    app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

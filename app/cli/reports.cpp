@@ -76,8 +76,12 @@ std::string provenance_text(const Provenance& used) {
                              : bundled == 0 ? "of your text"
                                             : std::format("({} of your text, which has no more, and {} bundled)",
                                                           with_commas(used.tokens_from_file), with_commas(bundled));
-  return std::format("{}; calibrated in {} on {} tokens {}", used.device, used.precision,
-                     with_commas(used.calibration_tokens), source);
+  const std::string shortage =
+      used.tokens_wanted > used.calibration_tokens
+          ? std::format(", of {} wanted; --calibration takes a longer text", with_commas(used.tokens_wanted))
+          : "";
+  return std::format("{}; calibrated in {} on {} tokens {}{}", used.device, used.precision,
+                     with_commas(used.calibration_tokens), source, shortage);
 }
 
 std::string roles_table(const std::vector<HeadProfile>& heads) {
@@ -128,7 +132,7 @@ Report inspect_report(const Profile& profile, const std::vector<SizeEstimate>& s
   if (plain) {
     report.text += "Sizes are for plain rounding of the blocks, with the rest at 16 bits and no header.\n";
   } else if (profile.gguf_header_bytes == 0) {
-    report.text += "Sizes leave out the GGUF header, since there is no tokenizer.json to measure.\n";
+    report.text += "Sizes leave out the GGUF header, since there is no tokenizer that Headwise can export.\n";
   }
   for (const SizeEstimate& size : sizes) {
     report.json["sizes"].push_back({{plain ? "code_bits" : "bits", size.bits},

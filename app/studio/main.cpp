@@ -24,6 +24,11 @@ int main(int argc, char** argv) {
     return 0;
   }
 
+  // Qt would abort, and blame a missing library.
+  if ((environment("DISPLAY") + environment("WAYLAND_DISPLAY") + environment("QT_QPA_PLATFORM")).empty()) {
+    std::cerr << "headwise-studio: there is no display; run it on a desktop or under ssh -X, or use the command line\n";
+    return 1;
+  }
   // This takes Qt's own options out of the arguments.
   const QApplication application(argc, argv);
   if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {

@@ -81,6 +81,8 @@ void AtomicFile::write(int64_t offset, Bytes bytes) {
 Path AtomicFile::draft() const { return std::format("/proc/self/fd/{}", descriptor_); }
 
 void AtomicFile::commit() {
+  // A private file stays private.
+  if (struct stat old{}; ::stat(destination_.c_str(), &old) == 0) ::fchmod(descriptor_, old.st_mode & 0777);
   if (::fsync(descriptor_) != 0) fail(errno);
   if (!staged_ && ::linkat(AT_FDCWD, draft().c_str(), AT_FDCWD, staging_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail(errno);
   staged_ = true;

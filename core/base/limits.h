@@ -14,6 +14,7 @@ constexpr int64_t kHeadSize = 4096;
 constexpr int64_t kWidth = 1 << 20;
 constexpr int64_t kVocabulary = 1 << 22;
 constexpr int64_t kContext = 1 << 30;
+constexpr int64_t kShortestWindow = 4;
 constexpr int64_t kCalibrationTokens = 1 << 24;
 
 }  // namespace headwise::limits

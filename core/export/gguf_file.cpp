@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/gguf_architecture.h"
+#include "core/round/rounder.h"
 #include "kernels/elementwise.h"
 #include "kernels/reductions.h"
 
@@ -59,11 +60,8 @@ class TensorWriter {
 
     const bool rounded = format != nullptr && format->grid;
     const NumberType type = format == nullptr || rounded ? NumberType::f32 : sixteen_bit_type(parts);
-    const int64_t slab = std::max<int64_t>(device_.traits().logits / 4 / tensor.shape.columns, 1);
     for (size_t index = 0; index < parts.size(); ++index) {
-      const Tensor& part = parts[index];
-      for (int64_t row = 0; row < part.rows(); row += slab) {
-        const Tensor rows = part.slice_rows(row, std::min(slab, part.rows() - row));
+      for (const Tensor& rows : slabs_of(parts[index])) {
         file_.append(
             (rounded ? encode_(tensor.parts[index], rows, *format->grid) : converted(rows, type)).download_bytes());
         stage_.advance(rows.size());

@@ -68,11 +68,14 @@ int64_t GgufTensor::row_bytes() const {
 int64_t GgufTensor::stored_bytes() const { return GGML_PAD(bytes(), GGUF_DEFAULT_ALIGNMENT); }
 
 GgufReader::GgufReader(const Path& path) : file_(path) {
+  if (!file_.text().starts_with("GGUF")) {
+    throw Error("{} is not a GGUF file; give one, or a model's folder", path.string());
+  }
   // The library never prints, and ggml would.
   [[maybe_unused]] static const bool silenced = (ggml_log_set([](auto, auto, auto) {}, nullptr), true);
   ggml_context* shapes = nullptr;
   const gguf_context_ptr context(gguf_init_from_file(path.c_str(), {.no_alloc = true, .ctx = &shapes}));
-  if (!context) throw Error("{} is not a valid GGUF file; download or export it again", path.string());
+  if (!context) throw Error("{} is a damaged GGUF file; download or export it again", path.string());
   const ggml_context_ptr shapes_owner(shapes);
 
   for (int64_t key = 0; key < gguf_get_n_kv(context.get()); ++key) {

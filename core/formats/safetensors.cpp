@@ -29,7 +29,7 @@ SafetensorsFile::SafetensorsFile(const Path& path) : file_(path) {
   const size_t size = file_.bytes().size();
   if (size >= sizeof header_size) std::memcpy(&header_size, file_.bytes().data(), sizeof header_size);
   if (header_size == 0 || header_size > size - sizeof header_size) {
-    throw Error("{} is not a safetensors file, or is cut short; download it again", name);
+    throw Error("{} is not a safetensors file, or is cut short; download or make it again", name);
   }
   const Json header = parse_json(file_.text().substr(sizeof header_size, header_size), "the header of " + name);
   const Bytes data = file_.bytes().subspan(sizeof header_size + header_size);
@@ -42,11 +42,11 @@ SafetensorsFile::SafetensorsFile(const Path& path) : file_(path) {
       }
       const auto [begin, end] = entry.at("data_offsets").get<std::array<uint64_t, 2>>();
       if (begin > end || end > data.size()) {
-        throw Error("{} is cut short inside the tensor {}; download it again", name, key);
+        throw Error("{} is cut short inside the tensor {}; download or make it again", name, key);
       }
       SafeTensor tensor{entry.at("dtype"), entry.at("shape"), data.subspan(begin, end - begin)};
       if (!size_fits_shape(tensor)) {
-        throw Error("in {}, the size of the tensor {} does not fit its shape; download it again", name, key);
+        throw Error("in {}, the size of the tensor {} does not fit its shape; download or make it again", name, key);
       }
       content_.tensors.emplace(key, std::move(tensor));
     }

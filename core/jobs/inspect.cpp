@@ -14,6 +14,17 @@ SizeEstimate with_cache(SizeEstimate size, const Architecture& model, int64_t co
   return size;
 }
 
+// A profile may have any name, so it is the last kind of file to be tried.
+Profile open_profile(const Path& path) {
+  try {
+    return read_profile(path);
+  } catch (const Error&) {
+    if (path.extension() == kProfileExtension) throw;
+    throw Error("{} is not a model's folder, a config.json, a GGUF file or a saved profile; give one of those",
+                path.string());
+  }
+}
+
 }  // namespace
 
 Profile outline_model(const std::string& model, const Progress& progress) {
@@ -24,15 +35,17 @@ Profile outline_model(const std::string& model, const Progress& progress) {
   if (is_gguf) {
     profile.architecture = GgufWeights(path).architecture();
   } else if (!location.is_folder() && path.extension() != ".json") {
-    return read_profile(path);
+    return open_profile(path);
   } else {
     const Path config = location.is_folder() ? path / "config.json" : path;
     profile.architecture = read_architecture(Config(read_json(config), config.string()));
   }
-  if (is_gguf || exists(path / "tokenizer.json")) {
+  try {
     const Vocabulary vocabulary = open_vocabulary(location);
-    check_vocabulary_fits(vocabulary, profile.architecture, location);
     profile.gguf_header_bytes = gguf_header_bytes({profile.model_name, profile.architecture, vocabulary});
+  } catch (const Error&) {
+    // The shape needs no tokenizer. A job that does will say what is wrong with it.
+    profile.gguf_header_bytes = 0;
   }
   return profile;
 }

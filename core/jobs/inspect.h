@@ -7,7 +7,7 @@ namespace headwise {
 
 // A profile with no measurements: the name, the shape and the size of a GGUF header. It reads no weights, so it is
 // instant. `model` is a folder, a hub id or a config.json; a saved profile is returned whole.
-// Where there is no tokenizer, the header counts as zero bytes.
+// Where there is no tokenizer that we can read, the header counts as zero bytes.
 Profile outline_model(const std::string& model, const Progress& progress);
 
 struct SizeEstimate {

@@ -68,6 +68,7 @@ void check_architecture(const Architecture& model, const std::string& source) {
   require(within(model.vocabulary, limits::kVocabulary) && within(model.width, limits::kWidth) &&
               within(model.context, limits::kContext) && !model.layers.empty(),
           "a size is zero or past Headwise's limits");
+  require(model.context >= limits::kShortestWindow, "its context is too short to score a token");
   for (const LayerShape& layer : model.layers) {
     require(within(layer.heads, limits::kHeads) && within(layer.head_size, limits::kHeadSize) &&
                 within(layer.mlp_width, limits::kWidth),

@@ -19,9 +19,9 @@ std::set<std::string> weight_files(const Path& folder) {
   const Path index = folder / "model.safetensors.index.json";
   if (!exists(index)) {
     const bool pickled = exists(folder / "pytorch_model.bin") || exists(folder / "pytorch_model.bin.index.json");
-    throw Error("{} has no model.safetensors; {}", folder.string(),
+    throw Error("{} has neither model.safetensors nor model.safetensors.index.json; {}", folder.string(),
                 pickled ? "its .bin weights can run code, so save them as safetensors with transformers first"
-                        : "download the weights into it");
+                        : "download the missing files into it");
   }
   std::set<std::string> names;
   interpret_json(index.string(), [&] {

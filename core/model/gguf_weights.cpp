@@ -13,8 +13,10 @@ GgufWeights::GgufWeights(const Path& path)
     const auto found = file_.tensors().find(wanted.name);
     if (found == file_.tensors().end() || found->second.rows != wanted.shape.rows ||
         found->second.columns != wanted.shape.columns) {
-      throw Error("the tensor {} in {} is missing or has the wrong shape; download or export the file again",
-                  wanted.name, path.string());
+      throw Error(
+          "the tensor {} in {} is missing or has the wrong shape; download the file again or, if it is one of several "
+          "parts, join them with llama-gguf-split --merge",
+          wanted.name, path.string());
     }
   }
 }

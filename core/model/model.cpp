@@ -27,19 +27,27 @@ const Path& source_folder(const ModelLocation& location) {
 }  // namespace
 
 ModelLocation locate_model(const std::string& model, ModelFiles needed, const Progress& progress) {
-  std::error_code ignored;
-  if (std::filesystem::exists(model, ignored)) {
-    if (is_directory(Path(model)) && !exists(Path(model) / "config.json", ignored)) {
-      throw Error("{} has no config.json; give the folder that holds the model's config.json and safetensors", model);
-    }
-    return {name_from(model), model};
+  std::error_code error;
+  const bool is_folder = std::filesystem::is_directory(model, error);
+  const bool is_complete = exists(is_folder ? Path(model) / "config.json" : Path(model), error);
+  if (error) throw Error("cannot read {}: {}; check the path and its permissions", model, error.message());
+  if (is_complete) return {name_from(model), model};
+  if (is_folder) {
+    throw Error("{} has no config.json; give the folder that holds the model's config.json and safetensors", model);
   }
   const Path extension = Path(model).extension();
   if (!is_hub_id(model) || extension == ".gguf" || extension == ".json" || extension == ".hwprofile") {
     throw Error("{} does not exist; give a model's folder, or a hub id such as HuggingFaceTB/SmolLM2-135M-Instruct",
                 model);
   }
-  return {Path(model).filename().string(), fetch_from_hub(model, needed, progress)};
+  try {
+    return {Path(model).filename().string(), fetch_from_hub(model, needed, progress)};
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& failure) {
+    if (!is_directory(Path(model).parent_path(), error)) throw;
+    throw Error("there is no folder {}, so it was taken as a hub id: {}", model, failure.what());
+  }
 }
 
 Vocabulary open_vocabulary(const ModelLocation& location) {

@@ -1,30 +1,45 @@
 #include "core/network/compute.h"
 
+#include "kernels/error.h"
+
 namespace headwise {
 
 Tensor ParkedTensor::get() const {
-  return resident_ ? *resident_ : Tensor::upload(*device_, spilled_->bytes(), rows_, NumberType::f32);
+  return resident_ ? *resident_ : Tensor::upload(*device_, spilled_->bytes(), rows_, type_);
 }
 
 ParkedTensor Parking::park(const Tensor& tensor) {
   ParkedTensor parked;
   parked.device_ = &tensor.device();
   parked.rows_ = tensor.rows();
-  if (tensor.bytes() <= free_bytes_) {
-    free_bytes_ -= tensor.bytes();
-    parked.resident_.reset(new Tensor(tensor), [this](const Tensor* resident) {
-      free_bytes_ += resident->bytes();
-      delete resident;
-    });
+  parked.type_ = tensor.type();
+  if (tensor.bytes() > free_bytes_) {
+    parked.spilled_ = spill(tensor);
     return parked;
   }
+  free_bytes_ -= tensor.bytes();
+  parked.resident_ = {new Tensor(tensor), [this](const Tensor* resident) {
+                        free_bytes_ += resident->bytes();
+                        delete resident;
+                      }};
+  return parked;
+}
+
+MappedFile Parking::spill(const Tensor& tensor) const {
+  const std::vector<std::byte> bytes = tensor.download_bytes();
   std::error_code reported_by_the_write;
   std::filesystem::create_directories(spill_folder_, reported_by_the_write);
-  // Never committed, the file lives only as long as its mapping.
-  AtomicFile file(spill_folder_ / "activations");
-  file.append(tensor.download_bytes());
-  parked.spilled_.emplace(file.draft());
-  return parked;
+  try {
+    // Never committed, the file lives only as long as its mapping.
+    AtomicFile file(spill_folder_ / "activations");
+    file.append(bytes);
+    return MappedFile(file.draft());
+  } catch (const Error&) {
+    throw Error(
+        "the activations do not fit in memory, and {} is full or cannot be written; raise --memory, or point "
+        "HEADWISE_CACHE at a folder with room",
+        spill_folder_.string());
+  }
 }
 
 }  // namespace headwise

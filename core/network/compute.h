@@ -8,7 +8,7 @@
 
 namespace headwise {
 
-// Activations that wait between blocks: on the device while the budget lasts, and after that in a temporary file.
+// A tensor that waits for later: on the device while the budget lasts, and after that in a temporary file.
 class ParkedTensor {
  public:
   Tensor get() const;
@@ -18,6 +18,7 @@ class ParkedTensor {
 
   Device* device_ = nullptr;
   int64_t rows_ = 0;
+  NumberType type_ = NumberType::f32;
   std::shared_ptr<const Tensor> resident_;
   std::optional<MappedFile> spilled_;
 };
@@ -29,10 +30,12 @@ class Parking {
   Parking(const Parking&) = delete;
   Parking& operator=(const Parking&) = delete;
 
-  // The tensor is f32, and must not change afterwards.
+  // The tensor must not change afterwards.
   ParkedTensor park(const Tensor& tensor);
 
  private:
+  MappedFile spill(const Tensor& tensor) const;
+
   int64_t free_bytes_;
   Path spill_folder_;
 };

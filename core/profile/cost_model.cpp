@@ -16,6 +16,7 @@ Hessian CostModel::hessian(WeightId matrix) {
 
 RoundedRows CostModel::round(WeightId matrix, const Tensor& rows, const Grid& grid) {
   if (rounder_owner_ != hessian_owner(matrix)) {
+    rounder_.reset();
     rounder_.emplace(hessian(matrix), hessians_.tokens());
     rounder_owner_ = hessian_owner(matrix);
   }

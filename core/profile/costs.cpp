@@ -52,7 +52,8 @@ std::vector<float> balancing_factors(CostModel& costs, const BalancePoint& point
   return factors;
 }
 
-std::map<std::string, double, std::less<>> measure_curve(CostModel& costs, WeightId id, uint32_t seed, Device& device) {
+std::map<std::string, double, std::less<>> measure_curve(CostModel& costs, WeightId id, uint32_t seed, Device& device,
+                                                         const Progress& progress) {
   const Tensor weights = converted(costs.weights().load(device, id), NumberType::f32);
   const std::vector<float> row_costs = costs.row_costs(id);
   const std::vector<float> squares = row_squares(weights).download();
@@ -74,6 +75,7 @@ std::map<std::string, double, std::less<>> measure_curve(CostModel& costs, Weigh
     if (!format.fits(weights.columns())) continue;
     double& kl = curve[std::string(format.name)];
     if (!format.grid || !rows) continue;
+    progress.throw_if_stopped();
     const std::vector<float> losses = costs.round(id, rows, *format.grid).losses.download();
     for (size_t i = 0; i < losses.size(); ++i) kl += sample.multiples[i] * row_costs[sample.rows[i]] * losses[i] / 2;
   }
@@ -121,7 +123,7 @@ Costs measure_costs(const Weights& weights, const Sensitivities& sensitivities, 
       result.balance[{point.feeder, id.layer}] = std::move(factors);
       progress.throw_if_stopped();
     }
-    result.curves[id] = measure_curve(costs, id, options.seed, device);
+    result.curves[id] = measure_curve(costs, id, options.seed, device, progress);
     stage.advance();
   }
   stage.finish();

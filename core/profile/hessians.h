@@ -5,8 +5,9 @@
 
 namespace headwise {
 
-// A sink that keeps the blocks' Hessians in the cache, or an empty one if they would crowd the disk.
-HessianSink hessian_keeper(const CacheEntry& cache, const Architecture& model);
+// A sink that keeps the blocks' Hessians in the cache, or an empty one if they would crowd the disk or be
+// quicker to remake.
+HessianSink hessian_keeper(const CacheEntry& cache, const Architecture& model, const Device& device);
 
 // Every matrix's Hessian: from the cache if it is there, else remade, to the same bits, by a forward pass under the
 // stored token weights. That pass goes on from the last layer asked for, so ask in rising order.

@@ -4,7 +4,8 @@
 
 namespace headwise {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, device, precision, calibration_tokens, tokens_from_file, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, device, precision, calibration_tokens, tokens_from_file, tokens_wanted,
+                                   seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, part, first_layer, last_layer, format, predicted_kl, measured_kl)
 
 namespace {

@@ -11,6 +11,7 @@ struct Provenance {
   std::string precision;
   int64_t calibration_tokens = 0;
   int64_t tokens_from_file = 0;
+  int64_t tokens_wanted = 0;  // More than calibration_tokens if the text ran short.
   uint32_t seed = 0;
 };
 

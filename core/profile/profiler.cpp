@@ -46,6 +46,7 @@ Profiler::Profiler(const SourceModel& model, ProfileOptions options, const Path&
                               .precision = precision_name(compute),
                               .calibration_tokens = calibration_.windows.size(),
                               .tokens_from_file = calibration_.tokens_from_file,
+                              .tokens_wanted = tokens_wanted(options_, model.architecture()),
                               .seed = options_.seed}} {}
 
 std::string Profiler::inputs_key(const Windows& text, const Compute& compute) const {
@@ -108,7 +109,7 @@ Hessians& Profiler::hessians() {
   });
   if (!sensitivities_) {
     sensitivities_ = measure_sensitivities(model_.weights, calibration_.windows, options_.seed, compute_, progress_,
-                                           hessian_keeper(calibrated_, model));
+                                           hessian_keeper(calibrated_, model, compute_.device));
     calibrated_.store("sensitivities",
                       [&](AtomicFile& file) { write_record(to_record(*sensitivities_), sensitivities_kind, file); });
   }

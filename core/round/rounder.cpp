@@ -24,6 +24,15 @@ std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape sha
   return order;
 }
 
+std::vector<Tensor> slabs_of(const Tensor& matrix) {
+  const int64_t rows = std::max<int64_t>(matrix.device().traits().logits / 4 / matrix.columns(), 1);
+  std::vector<Tensor> slabs;
+  for (int64_t first = 0; first < matrix.rows(); first += rows) {
+    slabs.push_back(matrix.slice_rows(first, std::min(rows, matrix.rows() - first)));
+  }
+  return slabs;
+}
+
 Rounder::Rounder(Hessian hessian, int64_t tokens) : hessian_(std::move(hessian)) {
   constexpr float kDamping = 0.3F;
   constexpr float kAmpleTokensPerColumn = 8;
@@ -35,6 +44,7 @@ RoundedRows Rounder::round(const Tensor& rows, const Grid& grid) {
   const GridShape shape = shape_of(grid);
   if (const std::pair sizes(shape.block, shape.group); sizes != factored_for_) {
     const std::vector<int32_t> order = nested_order(hessian_.diagonal, shape);
+    factor_ = {};  // Frees the old one first.
     factor_ = {Tensor::upload(rows.device(), order), inverse_factor(hessian_, order, damping_)};
     factored_for_ = sizes;
   }

@@ -10,6 +10,9 @@ namespace headwise {
 // Heaviest first, while each group and each block stays together, since a file has no index of columns.
 std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape shape);
 
+// A matrix in runs of rows, few enough that rounding them needs little memory and can soon be stopped.
+std::vector<Tensor> slabs_of(const Tensor& matrix);
+
 // Rounds, with error feedback, the rows of matrices that share a Hessian.
 class Rounder {
  public:

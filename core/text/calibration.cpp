@@ -49,11 +49,17 @@ Windows distinct(const Windows& windows) {
   return kept;
 }
 
+// The same text saved on another system should give the same model.
+std::string with_unix_line_ends(std::string_view text) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (!text.substr(i).starts_with("\r\n")) result += text[i] == '\r' ? '\n' : text[i];
+  }
+  return result;
+}
+
 Windows file_windows(const Tokenizer& tokenizer, const Path& file, int64_t length) {
-  std::string text = read_text_file(file);
-  // The same text saved on Windows should give the same model.
-  std::erase(text, '\r');
-  std::vector<Token> tokens = tokenizer.encode(text);
+  std::vector<Token> tokens = tokenizer.encode(with_unix_line_ends(read_text_file(file)));
   if (std::ssize(tokens) < length) {
     throw Error(
         "{} has {} tokens, less than one window of {}; add text, or leave out --calibration to use the bundled text",

@@ -65,7 +65,7 @@ class Reader {
   [[noreturn]] void refuse(std::string_view feature) const {
     throw Error(
         "{} uses {}, which Headwise does not support; choose a model with a byte-level BPE tokenizer like that of "
-        "GPT-2, SmolLM2, Llama 3, Qwen or Mistral Nemo",
+        "GPT-2, SmolLM2 or Llama 3",
         source_, feature);
   }
 

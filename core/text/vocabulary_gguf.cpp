@@ -71,7 +71,8 @@ constexpr std::array kAddedFlags{&AddedToken::special,     &AddedToken::normaliz
                                  &AddedToken::strips_left, &AddedToken::strips_right, &AddedToken::in_model};
 
 [[noreturn]] void refuse_export(std::string_view cause) {
-  throw Error("a GGUF file cannot hold this model's tokenizer: {}; choose another output format", cause);
+  throw Error("a GGUF file cannot hold this model's tokenizer: {}; restore the tokenizer's files from the base model",
+              cause);
 }
 
 [[noreturn]] void blame(std::string_view key) {
@@ -156,7 +157,7 @@ const PreTokenizer& read_pre_tokenizer(const GgufMetadata& metadata) {
   if (model == "gpt2" && found != kPreTokenizers.end()) return *found;
   throw Error(
       "the GGUF file's tokenizer (model {}, pre-tokenizer {}) is not one that Headwise supports; choose a model with "
-      "a byte-level BPE tokenizer like that of GPT-2, SmolLM2, Llama 3, Qwen or Mistral Nemo",
+      "a byte-level BPE tokenizer like that of GPT-2, SmolLM2 or Llama 3",
       model, name);
 }
 

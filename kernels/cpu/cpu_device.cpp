@@ -32,9 +32,16 @@ void multiply_floats(const Product& product, const View& left, const View& right
               result.row(), result.stride);
 }
 
+// Read before any device sets its own count, so that it follows OMP_NUM_THREADS.
+int default_threads() {
+  static const int threads = omp_get_max_threads();
+  return threads;
+}
+
 class CpuDevice : public Device {
  public:
-  CpuDevice(int threads, VectorWidth width) : threads_(threads > 0 ? threads : omp_get_num_procs()) {
+  CpuDevice(int threads, VectorWidth width) : threads_(default_threads()) {
+    if (threads > 0) threads_ = threads;
     const bool wide = width == VectorWidth::widest && __builtin_cpu_supports("x86-64-v4") != 0;
     launch_ = wide ? launch_avx512 : launch_avx2;
     if (wide) bf16_ = make_bf16_products();

@@ -45,6 +45,13 @@ HEADWISE_SHARED constexpr float clipping_allowance(int levels) {
   return levels <= 16 ? 0.15F : levels <= 32 ? 0.09F : levels <= 64 ? 0.05F : 0.015F;
 }
 
+// Beside an outlier a block's multiples are so coarse that all candidates round to one, which may clip or be zero.
+// So the first candidate rounds outward.
+HEADWISE_SHARED float whole_multiple(int candidate, float x, float unit) {
+  const float multiple = quotient_or_zero(x, unit);
+  return candidate == 0 ? copysignf(ceilf(fabsf(multiple)), multiple) : rintf(multiple);
+}
+
 // No base. `Multiples` is the magnitude of the most negative integer step; 0 means that each group has an fp16 step.
 template <class Levels, int Group, int Multiples = 0>
 struct SymmetricScales : Levels {
@@ -70,7 +77,7 @@ struct SymmetricScales : Levels {
       const Scale scale{storable_half(step), 0};
       return {.real = scale, .stored = scale, .block = block};
     } else {
-      const float multiple = clamped(rintf(quotient_or_zero(step, block.step)), -Multiples, Multiples - 1);
+      const float multiple = clamped(whole_multiple(candidate, step, block.step), -Multiples, Multiples - 1);
       return {.real = {multiple * block.step, 0}, .stored = {multiple, 0}, .block = block};
     }
   }
@@ -101,9 +108,9 @@ struct AffineScales : EvenLevels<0, Top> {
       const Scale scale{storable_half((high - low) / Top), storable_half(low)};
       return {.real = scale, .stored = scale, .block = block};
     } else {
-      const float bases = clamped(rintf(quotient_or_zero(-low, block.base)), 0, Multiples);
+      const float bases = clamped(whole_multiple(candidate, -low, block.base), 0, Multiples);
       const float base = -bases * block.base;
-      const float steps = clamped(rintf(quotient_or_zero((high - base) / Top, block.step)), 0, Multiples);
+      const float steps = clamped(whole_multiple(candidate, (high - base) / Top, block.step), 0, Multiples);
       return {.real = {steps * block.step, base}, .stored = {steps, bases}, .block = block};
     }
   }

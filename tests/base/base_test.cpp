@@ -31,11 +31,13 @@ TEST(AtomicFile, ReplacesTheOldFileOnlyOnCommit) {
   EXPECT_EQ(content_of(folder / "model"), "old");
   EXPECT_EQ(entries_in(folder.path()), 1);
 
+  permissions(folder / "model", std::filesystem::perms::owner_read);
   AtomicFile file(folder / "model");
   file.reserve(1 << 20);
   file.append("new");
   file.commit();
   EXPECT_EQ(content_of(folder / "model"), "new");
+  EXPECT_EQ(status(folder / "model").permissions(), std::filesystem::perms::owner_read);
   EXPECT_EQ(entries_in(folder.path()), 1);
 }
 

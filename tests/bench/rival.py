@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -26,8 +27,13 @@ def run(*command: object) -> subprocess.CompletedProcess[str]:
     return result
 
 
-def figure(pattern: str, result: subprocess.CompletedProcess[str]) -> float:
-    return float(re.findall(pattern, result.stdout + result.stderr)[-1])
+def figure(pattern: str, *command: object) -> float:
+    # llama-perplexity sometimes exits before its logging thread has printed the last lines.
+    for _ in range(4):
+        result = run(*command)
+        if found := re.findall(pattern, result.stdout + result.stderr):
+            return float(found[-1])
+    sys.exit(f"{command[0]} printed no result")
 
 
 def remembered(note: Path, measure):
@@ -51,8 +57,9 @@ def evaluation_texts(data: Path, work: Path) -> dict[str, Path]:
 
 
 class Contest:
-    def __init__(self, model: str, data: Path, work: Path):
+    def __init__(self, model: str, data: Path, work: Path, micro_batch: int):
         self.model = model
+        self.micro_batch = micro_batch
         self.work = work / Path(model).name
         self.work.mkdir(parents=True, exist_ok=True)
         self.threads = ["-t", len(os.sched_getaffinity(0))]
@@ -68,27 +75,29 @@ class Contest:
 
     def save_logits(self, text: str) -> float:
         base = ["--kl-divergence-base", self.work / f"{text}.logits"]
-        result = run("llama-perplexity", "-m", self.original, "-f", self.texts[text], *WINDOWS, *self.threads, *base)
-        return figure(r"PPL = ([\d.]+)", result)
+        inputs = ["-m", self.original, "-f", self.texts[text], *WINDOWS, *self.threads]
+        return figure(r"PPL = ([\d.]+) ", "llama-perplexity", *inputs, *base)
+
+    def own_perplexity(self) -> float:
+        result = run("headwise", "eval", self.original, "--text", self.texts["wikitext"], "--json")
+        return json.loads(result.stdout)["perplexity"]
 
     def judge(self, file: Path) -> dict[str, float]:
         def mean_kl(text: str) -> float:
             base = ["--kl-divergence", "--kl-divergence-base", self.work / f"{text}.logits"]
-            return figure(r"Mean +KLD: +([\d.]+)", run("llama-perplexity", "-m", file, *WINDOWS, *self.threads, *base))
+            inputs = ["-m", file, "-ub", self.micro_batch, *WINDOWS, *self.threads]
+            return figure(r"Mean +KLD: +([\d.]+) ", "llama-perplexity", *inputs, *base)
 
         return {text: mean_kl(text) for text in self.texts}
 
     def rival(self, preset: str) -> dict:
-        importance = self.work / "imatrix.gguf"
+        importance, file = self.work / "imatrix.gguf", self.work / f"rival-{preset}.gguf"
         inputs = ["-m", self.original, "-f", self.calibration, "-c", 512, "--no-ppl", *self.threads]
         seconds = remembered(self.work / "imatrix.json", lambda: timed("llama-imatrix", *inputs, "-o", importance))
-
-        def measure() -> dict:
-            file = self.work / f"rival-{preset}.gguf"
-            total = seconds + timed("llama-quantize", "--imatrix", importance, self.original, file, preset)
-            return {"bytes": file.stat().st_size, "seconds": total, "kl": self.judge(file)}
-
-        return remembered(self.work / f"rival-{preset}.json", measure)
+        quantize = ["llama-quantize", "--imatrix", importance, self.original, file, preset]
+        seconds += remembered(self.work / f"{preset}-seconds.json", lambda: timed(*quantize))
+        kl = remembered(self.work / f"{preset}-kl-{self.micro_batch}.json", lambda: self.judge(file))
+        return {"bytes": file.stat().st_size, "seconds": seconds, "kl": kl}
 
     def ours(self, size: int, options: list[object]) -> dict:
         file = self.work / "headwise.gguf"
@@ -103,13 +112,18 @@ def main() -> None:
     parser.add_argument("--presets", default="IQ4_XS,Q4_K_M", help="the rival's presets, whose sizes are the targets")
     parser.add_argument("--work", type=Path, default=Path(__file__).resolve().parents[2] / "build/rival")
     parser.add_argument("--rival-text", action="store_true", help="calibrate on the rival's text, not the bundled one")
+    parser.add_argument("--micro-batch", type=int, default=512, help="the judge's; under 32 it rounds activations")
     arguments, options = parser.parse_known_args()
 
-    contest = Contest(arguments.model, arguments.data, arguments.work)
-    rivals = {preset: contest.rival(preset) for preset in arguments.presets.split(",")}
+    # The first size is timed from a cold cache, and the others from a warm one.
+    cache = tempfile.TemporaryDirectory()
+    os.environ.setdefault("HEADWISE_CACHE", cache.name)
+    contest = Contest(arguments.model, arguments.data, arguments.work, arguments.micro_batch)
+    rivals = {preset: contest.rival(preset) for preset in arguments.presets.split(",") if preset}
     if arguments.rival_text:
         options += ["--calibration", contest.calibration]
     print("Perplexity at 16 bits:", ", ".join(f"{name} {value}" for name, value in contest.perplexities.items()))
+    print(f"By headwise eval: wikitext {contest.own_perplexity():.4f}")
     print("Pairs are for", " / ".join(contest.texts))
     print("| Preset | Rival's bytes | Our bytes | Rival's KL | Our KL | Ratio | Rival's seconds | Our seconds |")
     print("|---" * 8 + "|")

@@ -40,10 +40,13 @@ class CommandLine : public testing::Test {
   }
 
   double judged(const std::string& arguments, const std::string& label) const {
-    const Finished result = shell("\"$JUDGE\" -c 128 -t 2 " + arguments + " 2>&1");
-    std::smatch match;
-    EXPECT_TRUE(std::regex_search(result.out, match, std::regex(label + " *([0-9.]+)"))) << result.out;
-    return std::stod(match[1]);
+    // llama-perplexity sometimes exits before its logging thread has printed the last lines.
+    for (int attempt = 0; attempt < 8; ++attempt) {
+      const Finished result = shell("\"$JUDGE\" -c 128 -t 1 " + arguments + " 2>&1");
+      std::smatch match;
+      if (std::regex_search(result.out, match, std::regex(label + " *([0-9.]+) "))) return std::stod(match[1]);
+    }
+    throw Error("llama-perplexity gave no result: {}", content_of(folder / "out"));
   }
 
   int64_t files() const { return std::ranges::distance(std::filesystem::directory_iterator(work)); }
@@ -71,10 +74,11 @@ TEST_F(CommandLine, LlamaCppRunsOurFilesAndAgreesWithOurMeasurements) {
     EXPECT_GT(report.at("measured_kl"), 0);
     EXPECT_GT(report.at("seconds").at("Measuring sensitivity"), 0);
 
-    const double kl = judged("-m small.gguf --kl-divergence --kl-divergence-base logits", "Mean +KLD:");
+    const std::string against_original = "-m small.gguf --kl-divergence --kl-divergence-base logits";
     const double ours = json_of("eval small.gguf --text text.txt --reference " + model).at("kl_mean");
-    // llama.cpp also rounds the activations, which adds a little.
-    EXPECT_NEAR(ours / kl, 0.95, 0.1) << model;
+    // llama.cpp rounds the activations too, in small batches and wherever it has no BLAS. That adds some loss.
+    EXPECT_NEAR(ours / judged(against_original, "Mean +KLD:"), 0.95, 0.1) << model;
+    EXPECT_NEAR(ours / judged(against_original + " -ub 16", "Mean +KLD:"), 0.9, 0.15) << model;
   }
 }
 
@@ -84,6 +88,7 @@ TEST_F(CommandLine, TokenizePrintsIdsAndNothingElse) {
   std::istringstream out(headwise("tokenize llama prompt.txt").out);
   EXPECT_EQ(std::vector<Token>(std::istream_iterator<Token>(out), {}), reference.window.tokens);
   EXPECT_TRUE(out.eof());
+  EXPECT_EQ(headwise("tokenize llama <(cat prompt.txt)").out, out.str());
 }
 
 TEST_F(CommandLine, ProfileWritesATableAndAFileThatInspectReads) {
@@ -102,6 +107,7 @@ TEST_F(CommandLine, AWrongCommandLineGetsStatusTwoAndAFailureStatusOne) {
                                             {"quantize llama --bits nan -o x.gguf", 2},
                                             {"quantize llama --bits 6 -o x.bin", 2},
                                             {"inspect llama --code-bits 3", 2},
+                                            {"profile llama -o x.gguf", 2},
                                             {"quantize llama --bits 2 -o x.gguf", 1},
                                             {"quantize llama --bits 6 -o absent/x.gguf", 1},
                                             {"quantize absent --bits 6 -o x.gguf", 1},

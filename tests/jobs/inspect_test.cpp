@@ -40,6 +40,14 @@ TEST(Inspect, CountsPlainRoundingOfAnEightBillionModel) {
   EXPECT_EQ(plain_sizes(model, 4, std::nullopt, 8192)[0].bytes_per_token, table[2].bytes_per_token + (1 << 30));
 }
 
+TEST(Inspect, NeedsNoTokenizerThatItCanRead) {
+  const ModelCopy copy("llama");
+  copy.set("model", {{"type", "Unigram"}}, "tokenizer.json");
+  const Profile outline = outline_model(copy.path(), {});
+  EXPECT_EQ(outline.architecture.width, 64);
+  EXPECT_EQ(outline.gguf_header_bytes, 0);
+}
+
 TEST(Inspect, AnImpossibleTargetNamesOneThatWorks) {
   const Planner planner(outline_of_llama_3_1_8b());
   const int64_t least = planner.smallest().bytes;

@@ -120,7 +120,7 @@ TEST(Evaluate, RefusesWhatCannotBeScored) {
   EXPECT_TRUE(refuses("at most 128 tokens", {.model = llama, .text = text, .context = 512}));
   EXPECT_TRUE(
       refuses("shorter than one window", {.model = llama, .text = model_fixture("gpt2/tokenizer_config.json")}));
-  EXPECT_TRUE(refuses("not a valid GGUF", {.model = text, .text = text}));
+  EXPECT_TRUE(refuses("not a GGUF", {.model = text, .text = text}));
 }
 
 }  // namespace

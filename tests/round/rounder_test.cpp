@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/grids/format.h"
+#include "core/round/plain.h"
 #include "kernels/elementwise.h"
 #include "kernels/products.h"
 #include "kernels/reductions.h"
@@ -110,6 +111,17 @@ TEST_P(Rounding, ReportsTheLossUnderTheFactoredHessian) {
       round_with_feedback(weights, {Tensor::upload(device(), order), inverse_factor(hessian, order, 0)}, grid);
   const double reported = Values(column_sums(rounded.losses.reshaped(9, 1)))(0, 0);
   EXPECT_NEAR(reported / output_error(x, weights, rounded.values), 1, 0.02);
+}
+
+TEST_P(Rounding, AnOutlierDoesNotEraseTheOtherGroupsOfItsBlock) {
+  Values rows(normal(16, 256));
+  for (int64_t r = 0; r < rows.rows; ++r) rows(r, 0) = -400;
+  const Tensor weights = upload(rows);
+  Rounder rounder(hessian_of(Tensor::zeros(device(), kTokens, 256)), kTokens);
+  for (const Format& format : rounded_formats()) {
+    const Tensor rounded = rounder.round(weights, *format.grid).values;
+    EXPECT_LT(relative_error(weights.slice_columns(32, 224), rounded.slice_columns(32, 224)), 0.5) << format.name;
+  }
 }
 
 TEST_P(Rounding, CopesWithInputsThatAreAllDead) {

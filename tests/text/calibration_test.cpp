@@ -72,9 +72,16 @@ TEST_F(CalibrationText, AShortOrRepetitiveFileIsToppedUp) {
   EXPECT_TRUE(fails_with("less than one window", [&] { from("Too short."); }));
 }
 
-TEST_F(CalibrationText, AFileSavedOnWindowsGivesTheSameTokens) {
-  EXPECT_EQ(from("\xEF\xBB\xBF" + numbered_lines(500, "\r\n")).windows.tokens,
-            from(numbered_lines(500)).windows.tokens);
+TEST_F(CalibrationText, LineEndsAndAByteOrderMarkChangeNothing) {
+  const std::vector<Token> clean = from(numbered_lines(500)).windows.tokens;
+  EXPECT_EQ(from("\xEF\xBB\xBF" + numbered_lines(500, "\r\n")).windows.tokens, clean);
+  EXPECT_EQ(from(numbered_lines(500, "\r")).windows.tokens, clean);
+}
+
+TEST_F(CalibrationText, Utf16IsRefusedEvenWithoutAMark) {
+  std::string wide;
+  for (const char letter : numbered_lines(500)) wide += {letter, '\0'};
+  EXPECT_TRUE(fails_with("is not UTF-8", [&] { from(wide); }));
 }
 
 }  // namespace
