@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Cuts a Llama-family model from the hub's cache down to a few layers and words: cut_model.py HUB_ID FOLDER"""
+"""Cuts a Llama-family model from the hub's cache down to a few layers and words: cut_model.py HUB_ID FOLDER
+
+What is left predicts nothing sensible, but it has real weights and activations to compare devices on.
+"""
 
 import json
 import os
@@ -9,6 +12,7 @@ import struct
 import sys
 from pathlib import Path
 
+LAYERS = 4
 WORDS = 6144
 
 
@@ -19,7 +23,7 @@ def snapshot_of(model: str) -> Path:
     return repository / "snapshots" / (repository / "refs/main").read_text().strip()
 
 
-def cut_weights(source: Path, destination: Path, layers: list[int]) -> None:
+def cut_weights(source: Path, destination: Path) -> None:
     raw = source.read_bytes()
     (header_size,) = struct.unpack_from("<Q", raw)
     tensors = json.loads(raw[8 : 8 + header_size])
@@ -28,9 +32,8 @@ def cut_weights(source: Path, destination: Path, layers: list[int]) -> None:
     for name, tensor in tensors.items():
         begin, end = (8 + header_size + offset for offset in tensor["data_offsets"])
         if match := re.search(r"layers\.(\d+)\.", name):
-            if int(match[1]) not in layers:
+            if int(match[1]) >= LAYERS:
                 continue
-            name = name.replace(match[0], f"layers.{layers.index(int(match[1]))}.")
         elif len(tensor["shape"]) == 2:
             end = begin + (end - begin) // tensor["shape"][0] * WORDS
             tensor["shape"][0] = WORDS
@@ -53,10 +56,8 @@ def main() -> None:
     source, folder = snapshot_of(sys.argv[1]), Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     config = json.loads((source / "config.json").read_text())
-    # The last layer keeps the output near what the head expects.
-    layers = [0, 1, 2, config["num_hidden_layers"] - 1]
-    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": len(layers), "vocab_size": WORDS}))
-    cut_weights(source / "model.safetensors", folder / "model.safetensors", layers)
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": LAYERS, "vocab_size": WORDS}))
+    cut_weights(source / "model.safetensors", folder / "model.safetensors")
     cut_tokenizer(source / "tokenizer.json", folder / "tokenizer.json")
     shutil.copyfile(source / "tokenizer_config.json", folder / "tokenizer_config.json")
 
