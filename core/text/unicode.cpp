@@ -113,7 +113,7 @@ std::string to_nfc(std::string_view text) {
       compose(pending, result);
       append_character(code, result);
     } else {
-      std::array<int32_t, 4> parts{};  // Unicode has no longer canonical decomposition.
+      std::array<int32_t, 4> parts{};  // The longest canonical decomposition has four.
       const auto count = utf8proc_decompose_char(code, parts.data(), parts.size(), UTF8PROC_DECOMPOSE, nullptr);
       pending.insert(pending.end(), parts.begin(), parts.begin() + std::min(count, std::ssize(parts)));
     }
