@@ -16,16 +16,18 @@ struct Tile {
   int64_t pairs;
   int64_t first_position;
   int64_t positions;
+  int64_t past = 0;
+  int64_t key_length = layout.length;
 
   int64_t query_rows() const { return positions * layout.members; }
-  int64_t key_rows() const { return first_position + positions; }
+  int64_t key_rows() const { return past + first_position + positions; }
 
   Operand queries(const Tensor& all) const {
     return {all.slice_rows((first_pair * layout.length + first_position) * layout.members, query_rows()),
             layout.length * layout.members * all.columns()};
   }
   Operand keys(const Tensor& all) const {
-    return {all.slice_rows(first_pair * layout.length, key_rows()), layout.length * all.columns()};
+    return {all.slice_rows(first_pair * key_length, key_rows()), key_length * all.columns()};
   }
   Tensor score_rows(const Tensor& scratch) const { return scratch.reshaped(pairs * query_rows(), key_rows()); }
   Operand scores(const Tensor& scratch) const {
@@ -40,13 +42,13 @@ class Tiling {
     const HeadLayout& layout = heads.layout;
     Device& device = heads.queries.device();
     const int64_t positions = std::min(kPositions, layout.length);
-    const int64_t scores_per_pair = positions * layout.members * layout.length;
-    const int64_t all_pairs = heads.keys.rows() / layout.length;
+    const int64_t scores_per_pair = positions * layout.members * heads.key_length;
+    const int64_t all_pairs = heads.keys.rows() / heads.key_length;
     const int64_t pairs = std::min(all_pairs, ceil_div(device.traits().attention_scores, 2 * scores_per_pair) * 2);
     for (int64_t pair = 0; pair < all_pairs; pair += pairs) {
       for (int64_t position = 0; position < layout.length; position += positions) {
-        tiles_.push_back(
-            {layout, pair, std::min(pairs, all_pairs - pair), position, std::min(positions, layout.length - position)});
+        tiles_.push_back({layout, pair, std::min(pairs, all_pairs - pair), position,
+                          std::min(positions, layout.length - position), heads.past, heads.key_length});
       }
     }
     scores_ = Tensor(device, 1, pairs * scores_per_pair);
@@ -63,7 +65,7 @@ class Tiling {
     scores_.device().run({SoftmaxKernel{.scores = tile.score_rows(scores_).view(),
                                         .probabilities = tile.score_rows(probabilities_).view(),
                                         .tile = {tile.positions, 1, tile.layout.members},
-                                        .first_position = tile.first_position,
+                                        .first_position = tile.past + tile.first_position,
                                         .scale = heads_.score_scale}},
                          tile.pairs * tile.query_rows());
     return probabilities_;
@@ -81,7 +83,8 @@ class Tiling {
 void move_heads(const Tensor& joined, const Tensor& split, HeadLayout layout, const Tensor& rotation, bool joining) {
   expect(joined.size() == split.size() && joined.rows() % layout.length == 0, "whole windows of heads");
   expect(!rotation || rotation.rows() >= layout.length, "a rotation for each position");
-  joined.device().run({MoveHeadsKernel{joined.view(), split.view(), rotation.view(), layout, joining}}, joined.rows());
+  joined.device().run({MoveHeadsKernel{joined.view(), split.view(), rotation.view(), layout, joining, 0}},
+                      joined.rows());
 }
 
 }  // namespace
@@ -99,6 +102,14 @@ Tensor split_heads(const Tensor& joined, HeadLayout layout, const Tensor& rotati
   Tensor split(joined.device(), joined.rows() * layout.heads(), joined.columns() / layout.heads(), joined.type());
   move_heads(joined, split, layout, rotation, false);
   return split;
+}
+
+void split_heads_into(const Tensor& joined, const Tensor& split, HeadLayout layout, int64_t first_position,
+                      const Tensor& rotation) {
+  expect(first_position + joined.rows() <= layout.length && split.size() == layout.length * joined.columns(),
+         "room in the window");
+  joined.device().run({MoveHeadsKernel{joined.view(), split.view(), rotation.view(), layout, false, first_position}},
+                      joined.rows());
 }
 
 void join_heads(const Tensor& split, const Tensor& joined, HeadLayout layout, const Tensor& rotation) {

@@ -12,6 +12,10 @@ Tensor rotation_table(Device& device, std::span<const float> frequencies, int64_
 Tensor split_heads(const Tensor& joined, HeadLayout layout, const Tensor& rotation = {});
 void join_heads(const Tensor& split, const Tensor& joined, HeadLayout layout, const Tensor& rotation = {});
 
+// Splits some tokens into their places, from `first_position` on, in one window that is only partly filled.
+void split_heads_into(const Tensor& joined, const Tensor& split, HeadLayout layout, int64_t first_position,
+                      const Tensor& rotation = {});
+
 // Split heads for any number of windows.
 struct Heads {
   Tensor queries;
@@ -19,6 +23,9 @@ struct Heads {
   Tensor values;
   HeadLayout layout{};
   float score_scale = 0;
+  // Where the queries go on from earlier tokens: how many there were, and the length of the keys' and values' window.
+  int64_t past = 0;
+  int64_t key_length = layout.length;
 };
 
 // Causal attention. The result is laid out like the queries.

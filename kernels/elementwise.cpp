@@ -23,6 +23,12 @@ Tensor scaled(const Tensor& from, const Factors& factors, NumberType type) {
   return to;
 }
 
+Tensor times(const Tensor& from, float factor) {
+  Tensor product = Tensor::zeros(from.device(), from.rows(), from.columns());
+  add(product, from, factor);
+  return product;
+}
+
 Tensor transposed_copy(const Tensor& from) {
   Tensor to(from.device(), from.columns(), from.rows(), from.type());
   to.device().run({TransposeKernel{from.view(), to.view()}}, to.rows());
@@ -36,10 +42,21 @@ Tensor gathered(const Tensor& from, const Selection& selection) {
   return to;
 }
 
-void add(const Tensor& to, const Tensor& term) {
-  expect(term.type() == NumberType::f32 && term.columns() == to.columns() && to.rows() % term.rows() == 0,
-         "an f32 term that tiles the sum");
-  to.device().run({AddKernel{to.view(), term.view()}}, to.rows());
+void scatter_rows(const Tensor& from, const Tensor& to, const Tensor& rows) {
+  expect(from.type() == to.type() && from.columns() == to.columns() && rows.size() == from.rows(), "rows of one kind");
+  to.device().run({ScatterRowsKernel{from.view(), to.view(), rows.view()}}, from.rows());
+}
+
+void add(const Tensor& to, const Tensor& term, float factor) {
+  expect(term.type() != NumberType::f16 && term.columns() == to.columns() && to.rows() % term.rows() == 0,
+         "a term that tiles the sum");
+  to.device().run({AddKernel{to.view(), term.view(), factor}}, to.rows());
+}
+
+Tensor difference(const Tensor& first, const Tensor& second) {
+  Tensor result = copied(first);
+  add(result, second, -1);
+  return result;
 }
 
 void mirror_lower_triangle(const Tensor& matrix) {

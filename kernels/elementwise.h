@@ -16,6 +16,8 @@ struct Factors {
 };
 
 Tensor scaled(const Tensor& from, const Factors& factors, NumberType type = NumberType::f32);
+Tensor times(const Tensor& from, float factor);
+
 Tensor transposed_copy(const Tensor& from);
 
 struct Selection {
@@ -26,8 +28,12 @@ struct Selection {
 // The rows and columns with the given indices, in f32.
 Tensor gathered(const Tensor& from, const Selection& selection);
 
-// Adds an f32 `term`, whose rows repeat if it has fewer.
-void add(const Tensor& to, const Tensor& term);
+// Puts each row of `from`, which may be of any type, at the row of `to` that `rows` names.
+void scatter_rows(const Tensor& from, const Tensor& to, const Tensor& rows);
+
+// Adds `factor` times `term`, whose rows repeat if it has fewer.
+void add(const Tensor& to, const Tensor& term, float factor = 1);
+Tensor difference(const Tensor& first, const Tensor& second);
 
 void mirror_lower_triangle(const Tensor& matrix);
 void clear_upper_triangle(const Tensor& matrix);

@@ -16,7 +16,7 @@
 #elif defined(__CUDACC__)
 #define HEADWISE_UNROLL
 #else
-#define HEADWISE_UNROLL _Pragma("GCC unroll 32")
+#define HEADWISE_UNROLL _Pragma("GCC unroll 64")
 #endif
 
 // Scalar arithmetic for both devices. It has no branches and no library calls, so that loops over it vectorize.

@@ -15,14 +15,21 @@ Operand transposed(Operand operand) {
 
 void multiply(const Operand& left, const Operand& right, const Operand& result, ProductOptions options) {
   const auto plain = [](const Operand& x) { return Product::Operand{x.tensor.view(), x.is_transposed, x.step}; };
-  const Product product{plain(left), plain(right), plain(result), options.batches, options.accumulate};
-  expect(product.left.columns() == product.right.rows() && product.left.rows() == product.result.rows() &&
-             product.right.columns() == product.result.columns() && !result.is_transposed,
+  const Product job{plain(left), plain(right), plain(result), options.batches, options.accumulate};
+  expect(job.left.columns() == job.right.rows() && job.left.rows() == job.result.rows() &&
+             job.right.columns() == job.result.columns() && !result.is_transposed,
          "factors whose shapes fit");
   expect(left.tensor.type() == right.tensor.type() && left.tensor.type() != NumberType::f16 &&
              (result.tensor.type() == NumberType::f32 || result.tensor.type() == left.tensor.type()),
          "factors that are both f32 or both bf16");
-  if (result.tensor.size() > 0) result.tensor.device().multiply(product);
+  if (result.tensor.size() > 0) result.tensor.device().multiply(job);
+}
+
+Tensor product(const Operand& left, const Operand& right) {
+  Tensor result(left.tensor.device(), left.is_transposed ? left.tensor.columns() : left.tensor.rows(),
+                right.is_transposed ? right.tensor.rows() : right.tensor.columns());
+  multiply(left, right, result);
+  return result;
 }
 
 void add_gram(const Tensor& rows, const Tensor& sum) {

@@ -22,6 +22,9 @@ struct ProductOptions {
 
 void multiply(const Operand& left, const Operand& right, const Operand& result, ProductOptions options = {});
 
+// The same into a new f32 tensor.
+Tensor product(const Operand& left, const Operand& right);
+
 // Adds rows' * rows to the lower triangle of `sum`, and leaves the rest of it undefined.
 void add_gram(const Tensor& rows, const Tensor& sum);
 

@@ -1,20 +1,23 @@
 #include "kernels/reductions.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/bodies/kernel.h"
 
 namespace headwise {
 namespace {
 
+using Term = ColumnSumsKernel::Term;
+
 // A tree of fixed shape, so that the sum is parallel and has one order.
-Tensor sum_columns(const Tensor& matrix, const Tensor& row_weights, bool squared) {
+Tensor sum_columns(const Tensor& matrix, const Tensor& row_weights, Term term) {
   constexpr int64_t kSlab = 64;
   expect(!row_weights || row_weights.size() == matrix.rows(), "a weight for each row");
   const Tensor sums(matrix.device(), ceil_div(matrix.rows(), kSlab), matrix.columns());
-  sums.device().run({ColumnSumsKernel{matrix.view(), row_weights.view(), sums.view(), kSlab, squared}},
+  sums.device().run({ColumnSumsKernel{matrix.view(), row_weights.view(), sums.view(), kSlab, term}},
                     sums.rows() * ceil_div(matrix.columns(), ColumnSumsKernel::kStrip));
-  return sums.rows() == 1 ? sums : sum_columns(sums, {}, false);
+  return sums.rows() == 1 ? sums : sum_columns(sums, {}, Term::plain);
 }
 
 }  // namespace
@@ -27,10 +30,19 @@ Tensor row_squares(const Tensor& matrix, const Tensor& column_weights) {
 }
 
 Tensor column_squares(const Tensor& matrix, const Tensor& row_weights) {
-  return sum_columns(matrix, row_weights, true);
+  return sum_columns(matrix, row_weights, Term::square);
 }
 
-Tensor column_sums(const Tensor& matrix, const Tensor& row_weights) { return sum_columns(matrix, row_weights, false); }
+Tensor column_sums(const Tensor& matrix, const Tensor& row_weights) {
+  return sum_columns(matrix, row_weights, Term::plain);
+}
+
+Tensor column_magnitudes(const Tensor& matrix) { return sum_columns(matrix, {}, Term::magnitude); }
+
+double sum_of_squares(const Tensor& matrix) {
+  const std::vector<float> rows = row_squares(matrix).download();
+  return std::accumulate(rows.begin(), rows.end(), 0.0);
+}
 
 Tensor row_peaks(const Tensor& matrix) {
   Tensor peaks(matrix.device(), 1, matrix.rows());

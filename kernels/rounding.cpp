@@ -9,23 +9,19 @@
 namespace headwise {
 namespace {
 
-template <class G>
-RoundedRows round_onto(const Tensor& weights, const FeedbackFactor& factor) {
+// Rounds the columns a panel at a time, and carries each panel's errors to the later ones as one product.
+// `kernel_for` gets a panel, its square of U and its columns' places.
+template <class KernelFor>
+void round_in_panels(const Tensor& weights, const FeedbackFactor& factor, KernelFor kernel_for) {
   constexpr int64_t kPanel = 256;
   // With a stride that is a power of two, the rows of U would evict each other from the cache.
   constexpr int64_t kStagger = 16;
   Device& device = weights.device();
-  const int64_t rows = weights.rows();
   const int64_t width = weights.columns();
-  expect(width % G::kBlock == 0 && factor.order.size() == width, "rows of whole blocks, as wide as their Hessian");
+  expect(factor.order.size() == width, "rows as wide as their Hessian");
 
   const Tensor work = gathered(weights, {.columns = factor.order});
-  const Tensor levels(device, rows, width, NumberType::u8);
-  const Tensor groups(device, rows, width / G::kGroup * static_cast<int64_t>(sizeof(GroupScale) / sizeof(float)));
   const Tensor squares(device, kPanel, kPanel + kStagger);
-  RoundedRows result{.values = Tensor(device, rows, width),
-                     .blocks = Tensor(device, rows, width / G::kBlock * G::kBytes, NumberType::u8),
-                     .losses = Tensor::zeros(device, 1, rows)};
   for (int64_t first = 0; first < width; first += kPanel) {
     const int64_t count = std::min(kPanel, width - first);
     const int64_t next = first + count;
@@ -33,20 +29,89 @@ RoundedRows round_onto(const Tensor& weights, const FeedbackFactor& factor) {
     const Tensor band = factor.upper.slice_rows(first, count);
     const Tensor square = squares.slice_rows(0, count).slice_columns(0, count);
     copy(band.slice_columns(first, count), square);
-    device.run({FeedbackKernel<G>{panel.view(), square.view(), factor.order.slice_columns(first, count).view(),
-                                  levels.view(), groups.view(), result.values.view(), result.losses.view()}},
-               rows);
+    device.run({kernel_for(panel.view(), square.view(), factor.order.slice_columns(first, count).view())},
+               weights.rows());
     multiply(panel, band.slice_columns(next, width - next), work.slice_columns(next, width - next),
              {.accumulate = true});
   }
-  device.run({PackKernel<G>{levels.view(), groups.view(), result.blocks.view()}}, rows);
+}
+
+template <class G>
+RoundedRows round_onto(const Tensor& weights, const FeedbackFactor& factor, const Tensor& widths = {}) {
+  constexpr bool kIsNative = FeedbackKernel<G>::kIsNative;
+  constexpr int64_t kScaleFloats = (kIsNative ? sizeof(Scale) : sizeof(GroupScale)) / sizeof(float);
+  Device& device = weights.device();
+  const int64_t rows = weights.rows();
+  const int64_t width = weights.columns();
+  expect(width % G::kBlock == 0, "rows of whole blocks");
+
+  const Tensor levels = kIsNative ? Tensor() : Tensor(device, rows, width, NumberType::u8);
+  const Tensor groups(device, rows, width / G::kGroup * kScaleFloats);
+  RoundedRows result{.values = Tensor(device, rows, width), .blocks = groups, .losses = Tensor::zeros(device, 1, rows)};
+  round_in_panels(weights, factor, [&](View panel, View square, View columns) {
+    return FeedbackKernel<G>{panel,
+                             square,
+                             columns,
+                             widths.view(),
+                             levels.view(),
+                             groups.view(),
+                             result.values.view(),
+                             result.losses.view()};
+  });
+  if constexpr (!kIsNative) {
+    result.blocks = Tensor(device, rows, width / G::kBlock * G::kBytes, NumberType::u8);
+    device.run({PackKernel<G>{levels.view(), groups.view(), result.blocks.view()}}, rows);
+  }
   return result;
+}
+
+int group_of(const Tensor& weights, const Tensor& widths) {
+  const auto group = static_cast<int>(weights.columns() / widths.columns());
+  expect(widths.rows() == weights.rows() && kWidestGroup % group == 0, "a width for each group");
+  return group;
 }
 
 }  // namespace
 
 RoundedRows round_with_feedback(const Tensor& weights, const FeedbackFactor& factor, const Grid& grid) {
   return std::visit([&]<class G>(G) { return round_onto<G>(weights, factor); }, grid);
+}
+
+RoundedRows round_with_feedback(const Tensor& weights, const FeedbackFactor& factor, const Tensor& widths) {
+  switch (group_of(weights, widths)) {
+    case 16: return round_onto<NativeGrid<16>>(weights, factor, widths);
+    case 32: return round_onto<NativeGrid<32>>(weights, factor, widths);
+    default: return round_onto<NativeGrid<64>>(weights, factor, widths);
+  }
+}
+
+RoundedRows round_within_ranges(const Tensor& weights, const Tensor& widths, const RangeSearch& search) {
+  expect(search.clipping == 0 || search.metric.columns() == weights.columns(), "a metric as wide as the rows");
+  Device& device = weights.device();
+  const Tensor floats = converted(weights, NumberType::f32);
+  RoundedRows result{.values = Tensor(device, weights.rows(), weights.columns()),
+                     .blocks = Tensor(device, weights.rows(), 2 * widths.columns())};
+  device.run({FitScalesKernel{floats.view(), widths.view(), search.metric.view(), result.values.view(),
+                              result.blocks.view(), group_of(weights, widths), search.clipping}},
+             weights.rows());
+  return result;
+}
+
+RoundedRows round_under_fixed_scales(const Tensor& weights, const FeedbackFactor& factor, const Tensor& widths,
+                                     const RangeSearch& search) {
+  RoundedRows result = round_within_ranges(weights, widths, search);
+  result.losses = Tensor::zeros(weights.device(), 1, weights.rows());
+  round_in_panels(weights, factor, [&](View panel, View square, View columns) {
+    return FixedFeedbackKernel{panel,
+                               square,
+                               columns,
+                               widths.view(),
+                               result.blocks.view(),
+                               result.values.view(),
+                               result.losses.view(),
+                               group_of(weights, widths)};
+  });
+  return result;
 }
 
 PlainRows round_to_nearest(const Tensor& weights, int bits, int64_t group) {

@@ -11,12 +11,13 @@ struct MoveHeadsKernel {
   View joined, split, rotation;
   HeadLayout layout;
   bool joining;
+  int64_t first_position;
 
   template <class Team>
   HEADWISE_SHARED void operator()(int64_t token, Team team) const {
     const int64_t size = split.columns;
-    const int64_t first = layout.row(token, 0, 0);
-    const float* angles = rotation.row(token % layout.length);
+    const int64_t first = layout.row(first_position + token, 0, 0);
+    const float* angles = rotation.row((first_position + token) % layout.length);
     joined.with_row(token, [&](auto* head) {
       split.with_row(first, [&](auto* vectors) {
         for (int64_t key_head = 0; key_head < layout.key_heads; ++key_head) {

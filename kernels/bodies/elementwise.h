@@ -54,15 +54,30 @@ struct GatherKernel {
   }
 };
 
-// Adds the rows of `term`, which is f32, repeating them as often as needed.
-struct AddKernel {
-  View to, term;
+struct ScatterRowsKernel {
+  View from, to, rows;
 
   template <class Team>
   HEADWISE_SHARED void operator()(int64_t row, Team team) const {
-    const float* in = term.row(row % term.rows);
-    to.with_row(row,
-                [&](auto* out) { team.each(to.columns, [&](int64_t i) { store(out[i], load(out[i]) + in[i]); }); });
+    const int64_t size = size_of(from.type);
+    const uint8_t* in = from.row<uint8_t>(row * size);
+    uint8_t* out = to.row<uint8_t>(rows.row<int32_t>()[row] * size);
+    team.each(from.columns * size, [&](int64_t i) { out[i] = in[i]; });
+  }
+};
+
+// Adds a multiple of the rows of `term`, repeating them as often as needed.
+struct AddKernel {
+  View to, term;
+  float factor;
+
+  template <class Team>
+  HEADWISE_SHARED void operator()(int64_t row, Team team) const {
+    term.with_row(row % term.rows, [&](const auto* in) {
+      to.with_row(row, [&](auto* out) {
+        team.each(to.columns, [&](int64_t i) { store(out[i], load(out[i]) + factor * load(in[i])); });
+      });
+    });
   }
 };
 

@@ -5,7 +5,9 @@
 #include "kernels/bodies/attention.h"
 #include "kernels/bodies/distributions.h"
 #include "kernels/bodies/elementwise.h"
+#include "kernels/bodies/fixed_scales.h"
 #include "kernels/bodies/layers.h"
+#include "kernels/bodies/packed.h"
 #include "kernels/bodies/reductions.h"
 #include "kernels/bodies/rounding.h"
 #include "kernels/grids/grid.h"
@@ -17,11 +19,14 @@ struct KernelsFor;
 
 template <class... Grids>
 struct KernelsFor<std::variant<Grids...>> {
-  using Any = std::variant<ScaleKernel, TransposeKernel, GatherKernel, AddKernel, UpperTriangleKernel, RowSquaresKernel,
-                           RowPeaksKernel, ColumnSumsKernel, NormKernel, NormBackwardKernel, ActivateKernel,
-                           ActivateBackwardKernel, MoveHeadsKernel, SoftmaxKernel, SoftmaxBackwardKernel, CompareKernel,
-                           FisherKernel, DescribeAttentionKernel, PlainRoundingKernel, FeedbackKernel<Grids>...,
-                           PackKernel<Grids>...>;
+  using Any =
+      std::variant<ScaleKernel, TransposeKernel, GatherKernel, ScatterRowsKernel, AddKernel, UpperTriangleKernel,
+                   RowSquaresKernel, RowPeaksKernel, ColumnSumsKernel, NormKernel, NormBackwardKernel, ActivateKernel,
+                   ActivateBackwardKernel, MoveHeadsKernel, SoftmaxKernel, SoftmaxBackwardKernel, CompareKernel,
+                   FisherKernel, DescribeAttentionKernel, PlainRoundingKernel, FitScalesKernel, FixedFeedbackKernel,
+                   PackTilesKernel, UnpackTilesKernel, PackedProductKernel, StoredProductKernel,
+                   FeedbackKernel<NativeGrid<16>>, FeedbackKernel<NativeGrid<32>>, FeedbackKernel<NativeGrid<64>>,
+                   FeedbackKernel<Grids>..., PackKernel<Grids>...>;
 };
 
 // Any kernel. Listing one above is all it takes to build it for every device.

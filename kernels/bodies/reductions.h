@@ -40,7 +40,7 @@ struct ColumnSumsKernel {
 
   View matrix, row_weights, sums;
   int64_t slab;
-  bool squared;
+  enum class Term { plain, magnitude, square } term;
 
   template <class Team>
   HEADWISE_SHARED void operator()(int64_t task, Team team) const {
@@ -53,8 +53,10 @@ struct ColumnSumsKernel {
     for (int64_t row = first_row; row < lesser(first_row + slab, matrix.rows); ++row) {
       const float weight = row_weights.present() ? row_weights.row()[row] : 1;
       matrix.with_row(row, [&](const auto* in) {
-        if (squared) {
+        if (term == Term::square) {
           team.each(count, [&](int64_t i) { out[i] += weight * load(in[first + i]) * load(in[first + i]); });
+        } else if (term == Term::magnitude) {
+          team.each(count, [&](int64_t i) { out[i] += weight * fabsf(load(in[first + i])); });
         } else {
           team.each(count, [&](int64_t i) { out[i] += weight * load(in[first + i]); });
         }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "kernels/grids/scales.h"
+#include <type_traits>
+
+#include "kernels/grids/native.h"
 
 namespace headwise {
 
@@ -18,7 +20,18 @@ struct FeedbackKernel {
   View panel;
   View factor;   // The panel's square of U.
   View columns;  // Where each of the panel's columns lies in the results.
+  View widths;   // On the native grid: of each row's groups. There, `groups` holds a Scale and there are no `levels`.
   View levels, groups, values, losses;
+
+  static constexpr bool kIsNative = std::is_base_of_v<NativeLevels, Grid>;
+
+  HEADWISE_SHARED Grid grid_of(int64_t row, int64_t group) const {
+    if constexpr (kIsNative) {
+      return Grid(widths.row(row)[group]);
+    } else {
+      return {};
+    }
+  }
 
   template <class Team>
   HEADWISE_SHARED void operator()(int64_t row, Team team) const {
@@ -51,10 +64,13 @@ struct FeedbackKernel {
     float* weights = panel.row(row) + first;
     const float* u = factor.row(first) + first;
     const Extent extent = extent_of(weights, Grid::kGroup, team);
+    const int32_t* column = columns.row<int32_t>() + first;
+    const int64_t group = column[0] / Grid::kGroup;
+    const Grid grid = grid_of(row, group);
 
     Floats step, base, stored_step, stored_base, inverse_step, loss, level[Grid::kGroup], error[Grid::kGroup];
     team.lanes([&](int lane) {
-      const GroupScale scale = Grid::propose(lane, extent, block);
+      const GroupScale scale = grid.propose(lane, extent, block);
       step[lane] = scale.real.step;
       base[lane] = scale.real.base;
       stored_step[lane] = scale.stored.step;
@@ -69,7 +85,7 @@ struct FeedbackKernel {
         float target = weights[j];
         HEADWISE_UNROLL
         for (int i = 0; i < j; ++i) target -= error[i][lane] * u[i * factor.stride + j];
-        const float nearest = Grid::nearest((target - base[lane]) * inverse_step[lane]);
+        const float nearest = grid.nearest((target - base[lane]) * inverse_step[lane]);
         const float e = (target - (step[lane] * nearest + base[lane])) * precision;
         level[j][lane] = nearest;
         error[j][lane] = e;
@@ -79,14 +95,17 @@ struct FeedbackKernel {
 
     const int best = team.argmin(loss);
     team.only(best, [&] {
-      const int32_t* column = columns.row<int32_t>() + first;
-      reinterpret_cast<GroupScale*>(groups.row(row))[column[0] / Grid::kGroup] = {
-          .real = {step[best], base[best]}, .stored = {stored_step[best], stored_base[best]}, .block = block};
+      if constexpr (kIsNative) {
+        reinterpret_cast<Scale*>(groups.row(row))[group] = {step[best], base[best]};
+      } else {
+        reinterpret_cast<GroupScale*>(groups.row(row))[group] = {
+            .real = {step[best], base[best]}, .stored = {stored_step[best], stored_base[best]}, .block = block};
+      }
       losses.row()[row] += loss[best];
       HEADWISE_UNROLL
       for (int j = 0; j < Grid::kGroup; ++j) {
         weights[j] = -error[j][best];
-        levels.row<int8_t>(row)[column[j]] = static_cast<int8_t>(level[j][best]);
+        if constexpr (!kIsNative) levels.row<int8_t>(row)[column[j]] = static_cast<int8_t>(level[j][best]);
         values.row(row)[column[j]] = step[best] * level[j][best] + base[best];
       }
     });

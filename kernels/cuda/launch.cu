@@ -1,5 +1,6 @@
 #include "kernels/bodies/kernel.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/packed_product.h"
 
 namespace headwise {
 namespace {
@@ -76,6 +77,12 @@ struct Launcher {
   template <class Body>
   void operator()(const Body& body) const {
     run_tasks<<<static_cast<unsigned>(ceil_div(tasks, kWarpsPerBlock)), kWarpsPerBlock * kLanes>>>(body, tasks);
+  }
+
+  void operator()(const PackedProductKernel& body) const {
+    if (!suits_blocks(body)) return operator()<PackedProductKernel>(body);
+    const dim3 blocks(static_cast<unsigned>(tasks), static_cast<unsigned>(body.inputs.rows));
+    multiply_band<<<blocks, kWarpsPerBand * kLanes>>>(body);
   }
 };
 

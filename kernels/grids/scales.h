@@ -42,7 +42,18 @@ struct EvenLevels {
 
 // How far past the last level it can pay to push a group's largest weight. Finer grids gain less by clipping.
 HEADWISE_SHARED constexpr float clipping_allowance(int levels) {
+  if (levels <= 8) return levels <= 4 ? 0.55F : 0.3F;
   return levels <= 16 ? 0.15F : levels <= 32 ? 0.09F : levels <= 64 ? 0.05F : 0.015F;
+}
+
+// Each end of the range is drawn in by its own amount, up to `clip` of its half. The pairs lie on a lattice, so that no
+// two candidates are alike.
+HEADWISE_SHARED Extent drawn_in(int candidate, Extent extent, float clip) {
+  constexpr float kSpare = 0.02F;
+  const auto inset = [&](int turn) {
+    return (extent.high - extent.low) / 2 * (static_cast<float>(turn) * ((kSpare + clip) / (kLanes - 1)) - kSpare);
+  };
+  return {extent.low + inset(candidate), extent.high - inset(candidate * 7 % kLanes)};
 }
 
 // Beside an outlier a block's multiples are so coarse that all candidates round to one, which may clip or be zero.
@@ -95,15 +106,8 @@ struct AffineScales : EvenLevels<0, Top> {
     return {.step = (extent.high - low) * (1.F / Top) / Multiples, .base = -low / Multiples};
   }
 
-  // Each end of the range is drawn in by its own amount. The pairs lie on a lattice, so that no two are alike.
   HEADWISE_SHARED static GroupScale propose(int candidate, Extent extent, Scale block) {
-    constexpr float kClip = clipping_allowance(Top + 1);
-    constexpr float kSpare = 0.02F;
-    const auto inset = [&](int turn) {
-      return (extent.high - extent.low) / 2 * (static_cast<float>(turn) * ((kSpare + kClip) / (kLanes - 1)) - kSpare);
-    };
-    const float low = extent.low + inset(candidate);
-    const float high = extent.high - inset(candidate * 7 % kLanes);
+    const auto [low, high] = drawn_in(candidate, extent, clipping_allowance(Top + 1));
     if constexpr (Multiples == 0) {
       const Scale scale{storable_half((high - low) / Top), storable_half(low)};
       return {.real = scale, .stored = scale, .block = block};
