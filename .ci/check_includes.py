@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-CORE = "base formats grids text model network eval round profile export plan methods jobs"
+CORE = "base formats grids text model network eval round profile export plan methods compare jobs"
 
 # A folder may include from itself and from those before it. The two programs are siblings.
 LAYERS = ["kernels/", *(f"core/{name}/" for name in CORE.split()), "app/"]

@@ -21,4 +21,4 @@ add_library(headwise_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/resource
 target_compile_definitions(headwise_core PUBLIC HEADWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headwise_core
   PUBLIC headwise_kernels nlohmann_json::nlohmann_json
-  PRIVATE ggml_base utf8proc xxhash PkgConfig::PCRE2 $<$<BOOL:${HEADWISE_HUB}>:CURL::libcurl>)
+  PRIVATE Eigen3::Eigen ggml_base utf8proc xxhash PkgConfig::PCRE2 $<$<BOOL:${HEADWISE_HUB}>:CURL::libcurl>)

@@ -31,6 +31,9 @@ target_link_libraries(headwise-real-model-tests PRIVATE headwise_test_support)
 add_executable(headwise-bench-forward bench/forward.cpp)
 target_link_libraries(headwise-bench-forward PRIVATE headwise_core)
 
+add_executable(headwise-fit-roles reference/fit_roles.cpp)
+target_link_libraries(headwise-fit-roles PRIVATE headwise_test_support)
+
 if(HEADWISE_STUDIO)
   add_subdirectory(studio)
 endif()

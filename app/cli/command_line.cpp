@@ -1,10 +1,8 @@
 #include "app/cli/command_line.h"
 
-#include <CLI/CLI.hpp>
-
 #include <cmath>
 
-#include "core/base/byte_size.h"
+#include "app/cli/options.h"
 #include "core/base/limits.h"
 
 namespace headwise {
@@ -12,71 +10,7 @@ namespace {
 
 constexpr const char* kSourceModel = "A model's folder, or a hub id such as HuggingFaceTB/SmolLM2-135M-Instruct";
 
-template <class Choice>
-void add_choice(CLI::App& command, const std::string& name, Choice& value, const std::map<std::string, Choice>& choices,
-                const std::string& help) {
-  command
-      .add_option_function<std::string>(
-          name, [&value, choices](const std::string& word) { value = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices))
-      ->type_name("");
-}
-
-CLI::Option* add_size(CLI::App& command, const std::string& name, const std::function<void(int64_t)>& use,
-                      const std::string& help) {
-  const auto parse = [name, use](const std::string& text) {
-    try {
-      use(parse_byte_size(text));
-    } catch (const Error& error) {
-      throw CLI::ValidationError(name, error.what());
-    }
-  };
-  return command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
-}
-
-CLI::Validator between(int64_t low, int64_t high) { return CLI::Range(low, high).description(""); }
-
-void add_target(CLI::App& command, Arguments& arguments) {
-  auto* size = add_size(
-      command, "--size", [&](int64_t bytes) { arguments.target = {Target::Kind::bytes, static_cast<double>(bytes)}; },
-      "The whole file, at most: bytes, or 91MB, 4.5GB, 8GiB");
-  const auto set_bits = [&](double bits) {
-    if (std::isnan(bits) || bits < 1 || bits > 16) throw CLI::ValidationError("--bits", "give a number from 1 to 16");
-    arguments.target = {Target::Kind::bits, bits};
-  };
-  command
-      .add_option_function<double>("--bits", set_bits, "The whole file's bits per weight, at most; 16 rounds nothing")
-      ->excludes(size);
-}
-
-void add_machine(CLI::App& command, MachineOptions& machine) {
-  add_choice(command, "--device", machine.device,
-             {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"cuda", DeviceChoice::cuda}},
-             "Where to compute (default: auto, a CUDA card if there is one)");
-  command.add_option("--threads", machine.threads, "CPU threads (default: every core)")->check(between(1, 1024));
-  add_size(
-      command, "--memory", [&](int64_t bytes) { machine.memory = bytes; },
-      "Memory budget on the device; activations past half of it wait on disk (default: 80% of what is free)");
-}
-
-void add_calibration(CLI::App& command, Arguments& arguments) {
-  ProfileOptions& profile = arguments.profile;
-  add_choice(command, "--effort", profile.effort, {{"quick", Effort::quick}, {"standard", Effort::standard}},
-             "quick calibrates on a quarter of the tokens (default: standard)");
-  command
-      .add_option("--calibration", profile.calibration_file, "UTF-8 text to calibrate on, in place of the bundled text")
-      ->type_name("FILE");
-  command
-      .add_option("--calibration-tokens", profile.calibration_tokens, "How many tokens (default: set by the effort)")
-      ->check(between(1, limits::kCalibrationTokens));
-  command.add_flag("--keep-basis", profile.keep_basis,
-                   "Do not rescale channels, so that the original's LoRAs still fit");
-  command.add_option("--seed", profile.seed, "For the random draws (default: 0)");
-  add_choice(command, "--precision", arguments.machine.precision,
-             {{"auto", Precision::automatic}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
-             "Of the products in calibration (default: auto, bf16 where the device has it)");
-  add_machine(command, arguments.machine);
-}
+constexpr const char* kRunnableModel = "A folder, a hub id, a GGUF file or a native file";
 
 CLI::App& add_command(CLI::App& app, Arguments& arguments, Command which, const std::string& name,
                       const std::string& help, const std::string& model_help) {
@@ -90,28 +24,31 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command which, const 
 void add_inspect(CLI::App& app, Arguments& arguments) {
   CLI::App& command =
       add_command(app, arguments, Command::inspect, "inspect", "Show a model's shape, sizes and speed ceilings",
-                  "A folder, a hub id, a config.json, a GGUF file or a saved profile");
-  add_target(command, arguments);
-  command.add_option("--method", arguments.method, "rtn counts plain rounding of the blocks (default: headwise)")
-      ->check(CLI::IsMember({"headwise", "rtn"}))
-      ->type_name("");
-  command.add_option("--code-bits", arguments.code_bits, "With rtn: the bits of each code")
-      ->check(CLI::IsMember({2, 3, 4, 5, 6, 7, 8, 16}));
+                  "A folder, a hub id, a config.json, a GGUF or native file, or a saved profile");
+  add_recipe(command, arguments);
   command.add_option("--group", arguments.group, "With rtn: weights under one scale (default: 128, 64 or 32)")
       ->check(between(1, limits::kWidth));
   command.add_option("--context", arguments.context, "Count a KV cache of this many tokens")
       ->check(between(0, limits::kContext));
   command.callback([&] {
-    if (arguments.method == "rtn" ? arguments.target.has_value() : arguments.code_bits || arguments.group) {
+    check_recipe(command, arguments);
+    const std::optional<Target>& target = arguments.target;
+    if (arguments.counts_plain_rounding()
+            ? arguments.saved_plan ||
+                  (target && (target->kind != Target::Kind::code_bits || std::fmod(target->value, 1) != 0))
+            : arguments.group.has_value()) {
       throw CLI::ValidationError(
-          "--method rtn takes --code-bits and --group; the default method takes --size or --bits");
+          "--method rtn alone takes whole --code-bits and --group; with --format native it takes any target and no "
+          "--group");
     }
+    if (arguments.saved_plan && !target && !arguments.plan)
+      throw CLI::ValidationError("--save-plan needs a target, such as --bits 5");
   });
 }
 
 void add_tokenize(CLI::App& app, Arguments& arguments) {
-  CLI::App& command = add_command(app, arguments, Command::tokenize, "tokenize", "Print a text's token ids",
-                                  "A folder, a hub id or a GGUF file");
+  CLI::App& command =
+      add_command(app, arguments, Command::tokenize, "tokenize", "Print a text's token ids", kRunnableModel);
   command.add_option("FILE", arguments.text, "UTF-8 text")->required()->type_name("");
 }
 
@@ -122,6 +59,10 @@ void add_profile(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   command.add_option("--csv", arguments.csv, "Save a table with a row for each head")->type_name("FILE");
   command.add_flag("--no-probes", arguments.no_probes, "Skip the check of predicted against measured costs");
+  auto* measure =
+      add_choice(command, "--measure", arguments.measures_heads, std::map<std::string, bool>{{"heads", true}},
+                 "Also round heads one at a time, and measure what each does to the output");
+  add_head_count(command, arguments, "How many to measure, drawn at random (default: 48)")->needs(measure);
   add_calibration(command, arguments);
   command.callback([&] {
     if (arguments.output.value_or("").extension() == ".gguf" || arguments.csv.value_or("").extension() == ".gguf") {
@@ -131,33 +72,105 @@ void add_profile(CLI::App& app, Arguments& arguments) {
 }
 
 void add_quantize(CLI::App& app, Arguments& arguments) {
-  CLI::App& command = add_command(app, arguments, Command::quantize, "quantize",
-                                  "Write the best GGUF file of a given size", kSourceModel);
-  add_target(command, arguments);
-  command.add_option("-o,--output", arguments.output, "The file to write")->required()->type_name("FILE");
-  auto* format = command.add_option("--format", "The kind of output (default: from the output's ending)")
-                     ->check(CLI::IsMember({"gguf"}));
-  command.add_option("--method", arguments.method, "How to round (default: headwise)")
-      ->check(CLI::IsMember({"headwise"}))
-      ->type_name("");
+  CLI::App& command =
+      add_command(app, arguments, Command::quantize, "quantize", "Write the best file of a given size", kSourceModel);
+  command
+      .add_option("-o,--output", arguments.output,
+                  "What to write: NAME.gguf, NAME.safetensors (native), or FOLDER/ (dequantized)")
+      ->required()
+      ->type_name("PATH");
+  add_recipe(command, arguments);
   add_calibration(command, arguments);
-  command.callback([&arguments, format] {
-    if (!arguments.target) throw CLI::ValidationError("give a target, such as --size 91MB or --bits 5");
-    if (format->empty() && arguments.output->extension() != ".gguf") {
-      throw CLI::ValidationError("the output's name does not say its format; end it with .gguf, or add --format gguf");
+  command.callback([&] {
+    check_recipe(command, arguments);
+    if (!arguments.target && !arguments.plan)
+      throw CLI::ValidationError("give a target, such as --size 91MB or --bits 5");
+    const Path& output = *arguments.output;
+    if (std::error_code ignored; arguments.plan && equivalent(*arguments.plan, output, ignored)) {
+      throw CLI::ValidationError("the output would replace the plan; choose another name");
+    }
+    if (arguments.format) return;
+    if (output.extension() == ".gguf") arguments.format = OutputFormat::gguf;
+    if (output.extension() == ".safetensors") arguments.format = OutputFormat::native;
+    if (!output.has_filename()) arguments.format = OutputFormat::dequantized;
+    if (!arguments.format) {
+      throw CLI::ValidationError(
+          "the output's name does not say its format; end it with .gguf or .safetensors, or add --format");
     }
   });
 }
 
+void add_dequantize(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, arguments, Command::dequantize, "dequantize",
+                                  "Write a native file's values as a Hugging Face folder", "A native file");
+  command.add_option("-o,--output", arguments.output, "The folder to write")->required()->type_name("FOLDER");
+  add_machine(command, arguments.machine);
+}
+
 void add_eval(CLI::App& app, Arguments& arguments) {
-  CLI::App& command = add_command(app, arguments, Command::eval, "eval", "Measure perplexity, and KL from a reference",
-                                  "A folder, a hub id or a GGUF file");
+  CLI::App& command =
+      add_command(app, arguments, Command::eval, "eval", "Measure perplexity, and KL from a reference", kRunnableModel);
   command.add_option("--text", arguments.text, "UTF-8 text to score")->required()->type_name("FILE");
   command.add_option("--reference", arguments.reference, "The model to measure KL from")->type_name("MODEL");
-  command.add_option("--context", arguments.context, "Tokens in a window (default: 512)")
-      ->check(between(limits::kShortestWindow, limits::kContext));
-  command.add_option("--windows", arguments.windows, "Windows to score, at most (default: 16)")
+  add_choice(
+      command, "--protocol", arguments.protocol,
+      std::map<std::string, Protocol>{{"llama", Protocol::llama}, {"paper", Protocol::paper}},
+      "paper scores every token of all the text's 2,048-token windows (default: llama, the second half of each)");
+  add_windows(command, arguments);
+  add_machine(command, arguments.machine);
+}
+
+void add_compare(CLI::App& app, Arguments& arguments) {
+  CompareRequest& request = arguments.compare;
+  CLI::App& command = add_command(app, arguments, Command::compare, "compare",
+                                  "Set methods side by side at equal bytes, and judge FRAQ's claims", kSourceModel);
+  const auto set_methods = [&](const std::vector<std::string>& names) {
+    request.methods.clear();
+    for (const std::string& name : names) request.methods.push_back(method_names().at(name));
+  };
+  command.add_option_function<std::vector<std::string>>("--methods", set_methods, "With commas between (default: all)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(method_names()))
+      ->type_name("");
+  command
+      .add_option("--code-bits", request.code_bits, "With commas between; claims are judged at the first (default: 3)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(number_that([](double bits) { return bits < 16 && is_code_width(bits); },
+                          "whole or half numbers from 2 to 8"));
+  auto* text =
+      command
+          .add_option("--text", request.text, "UTF-8 text to score (default: unseen text of the calibration's kind)")
+          ->type_name("FILE");
+  add_windows(command, arguments);
+  command.get_option("--context")->needs(text);
+  command.add_flag_callback("--no-claims", [&] { request.with_claims = false; }, "Skip FRAQ's ablations and claims");
+  add_head_count(command, arguments, "How many random heads to measure for the claims (default: 48)");
+  command.add_option("--csv", request.csv, "Save the table")->type_name("FILE");
+  command.add_option("--keep", request.keep_in, "Keep each method's native file here")->type_name("FOLDER");
+  add_calibration(command, arguments);
+}
+
+void add_generate(CLI::App& app, Arguments& arguments) {
+  GenerateRequest& request = arguments.generate;
+  CLI::App& command =
+      add_command(app, arguments, Command::generate, "generate", "Continue a text, or answer a prompt", kRunnableModel);
+  command.add_option("--prompt", request.prompt, "The text to continue")->required();
+  command.add_flag("--chat", request.chat, "Put the prompt as a user's turn, in the model's chat format");
+  command.add_option("--max-tokens", request.max_tokens, "The most to write (default: 256)")
       ->check(between(1, limits::kContext));
+  command
+      .add_option("--temperature", request.sampling.temperature, "0 always takes the likeliest token (default: 0.8)")
+      ->check(number_that([](double value) { return value >= 0 && value <= 100; }, "a number from 0 to 100"));
+  command
+      .add_option("--top-k", request.sampling.top_k,
+                  "Draw from so many of the likeliest tokens; 0 is all (default: 40)")
+      ->check(between(0, limits::kVocabulary));
+  command
+      .add_option("--top-p", request.sampling.top_p, "And of those, from the ones that hold this share (default: 0.95)")
+      ->check(number_that([](double value) { return value > 0 && value <= 1; }, "a number over 0 and up to 1"));
+  command.add_option("--seed", request.sampling.seed, "For the random draws (default: 0)");
   add_machine(command, arguments.machine);
 }
 
@@ -173,10 +186,13 @@ std::variant<Arguments, int> parse_command_line(int argc, char** argv) {
     const std::string_view message = error.what();
     return std::format("{}{} (see --help)\n", message.starts_with("headwise: ") ? "" : "headwise: ", message);
   });
-  for (const auto add : {add_inspect, add_tokenize, add_profile, add_quantize, add_eval}) add(app, arguments);
+  for (const auto add :
+       {add_inspect, add_tokenize, add_profile, add_quantize, add_dequantize, add_eval, add_compare, add_generate})
+    add(app, arguments);
   try {
     if (argc < 2 || (argv[1][0] != '-' && app.get_subcommand_no_throw(argv[1]) == nullptr)) {
-      throw CLI::ValidationError("start with a command: inspect, tokenize, profile, quantize or eval");
+      throw CLI::ValidationError(
+          "start with a command: inspect, tokenize, profile, quantize, dequantize, eval, compare or generate");
     }
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

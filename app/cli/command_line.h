@@ -2,13 +2,14 @@
 
 #include <variant>
 
-#include "core/jobs/machine.h"
-#include "core/plan/planner.h"
-#include "core/profile/profiler.h"
+#include "core/jobs/compare.h"
+#include "core/jobs/evaluate.h"
+#include "core/jobs/generate.h"
+#include "core/jobs/inspect.h"
 
 namespace headwise {
 
-enum class Command { inspect, tokenize, profile, quantize, eval };
+enum class Command { inspect, tokenize, profile, quantize, dequantize, eval, compare, generate };
 
 // What the user typed. Each command reads the fields that it has options for.
 struct Arguments {
@@ -18,16 +19,29 @@ struct Arguments {
   MachineOptions machine;
   ProfileOptions profile;
   std::optional<Target> target;
+  Recipe recipe{};  // But for its target.
+  std::optional<OutputFormat> format;
+  std::optional<Path> plan;
+  std::optional<Path> saved_plan;
+  std::optional<int64_t> group;
+
   std::optional<Path> output;
   std::optional<Path> csv;
   bool no_probes = false;
+  bool measures_heads = false;
+  int64_t heads = 48;
+
   Path text;
   std::optional<std::string> reference;
   std::optional<int64_t> context;
-  int64_t windows = 16;
-  std::string method = "headwise";
-  std::optional<int> code_bits;
-  std::optional<int64_t> group;
+  std::optional<int64_t> windows;
+  Protocol protocol = Protocol::llama;
+
+  CompareRequest compare;
+  GenerateRequest generate;
+
+  // For inspect: rtn on its own grid, rather than on the native one.
+  bool counts_plain_rounding() const { return recipe.method == Method::rtn && !format; }
 };
 
 // The arguments, or an exit status if there is nothing more to do: 0 after --help, and 2 for a wrong command line.

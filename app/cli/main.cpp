@@ -1,21 +1,68 @@
 #include <iostream>
 
 #include "app/cli/command_line.h"
+#include "app/cli/comparison_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/terminal.h"
+#include "core/jobs/outputs.h"
 #include "core/jobs/profile.h"
 
 namespace headwise {
 namespace {
 
+Recipe recipe_of(const Arguments& arguments) {
+  Recipe recipe = arguments.plan ? read_recipe(*arguments.plan) : arguments.recipe;
+  if (arguments.target) recipe.target = *arguments.target;
+  return recipe;
+}
+
 Report inspect(const Arguments& arguments, const Progress& progress) {
+  const Recipe recipe = recipe_of(arguments);
   const Profile profile = outline_model(arguments.model, progress);
-  const bool plain = arguments.method == "rtn";
   const int64_t context = arguments.context.value_or(0);
-  return inspect_report(profile,
-                        plain ? plain_sizes(profile.architecture, arguments.code_bits, arguments.group, context)
-                              : gguf_sizes(profile, arguments.target, context),
-                        plain, context);
+  if (arguments.counts_plain_rounding()) {
+    const auto bits = arguments.target ? std::optional(static_cast<int>(arguments.target->value)) : std::nullopt;
+    return inspect_report(profile, plain_sizes(profile.architecture, bits, arguments.group, context), std::nullopt,
+                          context);
+  }
+  const bool needs_native_grid =
+      recipe.method != Method::headwise || recipe.one_width || recipe.target.kind == Target::Kind::code_bits;
+  const OutputFormat format = arguments.format.value_or(needs_native_grid ? OutputFormat::native : OutputFormat::gguf);
+  if (!arguments.target && !arguments.plan) {
+    return inspect_report(profile, ladder_of_sizes(profile, recipe, format, context), format, context);
+  }
+  const Plan plan = solve(profile, recipe, format);
+  if (arguments.saved_plan) {
+    check_outputs_spare_inputs({arguments.saved_plan}, locate_model(arguments.model, ModelFiles::config, progress), {});
+    write_file(*arguments.saved_plan, plan_file_text(recipe, plan));
+  }
+  Report report = inspect_report(profile, {estimate_of(plan, profile.architecture, context)}, format, context);
+  report.json.update(solution_json(plan));
+  if (recipe.needs_roles() && profile.heads.empty()) {
+    report.text += "Roles are not counted, since they are not known; inspect a saved profile to count them.\n";
+  }
+  return report;
+}
+
+Report compare(const Arguments& arguments, Machine& machine, const Progress& progress) {
+  CompareRequest request = arguments.compare;
+  request.model = arguments.model;
+  request.options = arguments.profile;
+  request.context = arguments.context;
+  request.windows = arguments.windows;
+  request.measured_heads = arguments.heads;
+  return compare_report(compare_methods(request, machine, progress));
+}
+
+Report generate(const Arguments& arguments, Machine& machine, const Progress& progress) {
+  GenerateRequest request = arguments.generate;
+  request.model = arguments.model;
+  const GenerateReport result = generate_text(request, machine, progress, [&](std::string_view piece) {
+    if (!arguments.json) std::cout << piece << std::flush;
+  });
+  if (!arguments.json) std::cout << '\n' << std::flush;
+  std::cerr << generation_summary(result);
+  return generate_report(result);
 }
 
 Report run(const Arguments& arguments, const Progress& progress) {
@@ -25,17 +72,26 @@ Report run(const Arguments& arguments, const Progress& progress) {
 
   Machine machine(arguments.machine);
   if (!machine.notice().empty()) std::cerr << machine.notice() << '\n';
-  if (arguments.command == Command::profile) {
-    return profile_report(profile_model(
-        {model, arguments.profile, !arguments.no_probes, arguments.output, arguments.csv}, machine, progress));
+  switch (arguments.command) {
+    case Command::profile:
+      return profile_report(profile_model({model, arguments.profile, !arguments.no_probes, arguments.output,
+                                           arguments.csv, arguments.measures_heads ? arguments.heads : 0},
+                                          machine, progress));
+    case Command::quantize: {
+      const QuantizeRequest request{
+          model, recipe_of(arguments), *arguments.output, arguments.profile, *arguments.format, arguments.saved_plan};
+      return quantize_report(quantize_model(request, machine, progress), request);
+    }
+    case Command::dequantize:
+      dequantize_file(model, *arguments.output, machine, progress);
+      return {std::format("Wrote {}\n", arguments.output->string()), {{"output", arguments.output->string()}}};
+    case Command::compare: return compare(arguments, machine, progress);
+    case Command::generate: return generate(arguments, machine, progress);
+    default:
+      return evaluate_report(evaluate_model(
+          {model, arguments.reference, arguments.text, arguments.context, arguments.windows, arguments.protocol},
+          machine, progress));
   }
-  if (arguments.command == Command::quantize) {
-    return quantize_report(
-        quantize_model({model, *arguments.target, *arguments.output, arguments.profile}, machine, progress),
-        *arguments.output);
-  }
-  return evaluate_report(evaluate_model(
-      {model, arguments.reference, arguments.text, arguments.context, arguments.windows}, machine, progress));
 }
 
 }  // namespace

@@ -18,8 +18,6 @@ constexpr std::string_view kCeilingsNote =
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-std::string format_kl(double kl) { return std::format("{:.{}f}", kl, kl < 0.001 ? 6 : 4); }
-
 std::string shape_text(const Profile& profile) {
   const Architecture& model = profile.architecture;
   const LayerShape& layer = model.layers.front();
@@ -61,12 +59,100 @@ std::string sizes_table(const std::vector<SizeEstimate>& sizes, bool plain) {
   add_row("Bytes", [](auto& size) { return with_commas(size.bytes); });
   add_row("GiB", [](auto& size) { return std::format("{:.2f}", size.bytes / 0x1p30); });
   add_row("Bytes per token", [](auto& size) { return with_commas(size.bytes_per_token); });
-  if (sizes.front().predicted_kl) add_row("Predicted KL", [](auto& size) { return format_kl(*size.predicted_kl); });
+  if (sizes.back().predicted_kl)
+    add_row("Predicted KL", [](auto& size) { return format_kl(size.predicted_kl.value_or(0)); });
   for (size_t i = 0; i < sizes.front().ceilings.size(); ++i) {
     add_row("Ceiling, " + sizes.front().ceilings[i].device,
             [&](auto& size) { return std::format("{:.1f}", size.ceilings[i].tokens_per_second); });
   }
   return format_table(rows);
+}
+
+struct RoleSummary {
+  Role role;
+  int heads = 0;
+  int global = 0;
+  // Means over its heads.
+  Fragility qfs{};
+  Fragility predicted_kl{};
+};
+
+std::vector<RoleSummary> summarize_roles(const std::vector<HeadProfile>& heads) {
+  std::vector<RoleSummary> summaries;
+  for (const Role role : kRoles) {
+    RoleSummary& summary = summaries.emplace_back(
+        RoleSummary{role, static_cast<int>(std::ranges::count(heads, role, &HeadProfile::role))});
+    for (const HeadProfile& head : heads) {
+      if (head.role != role) continue;
+      summary.global += is_global(head.features) ? 1 : 0;
+      for (size_t i = 0; i < head.qfs.size(); ++i) {
+        summary.qfs[i] += head.qfs[i] / summary.heads;
+        summary.predicted_kl[i] += head.predicted_kl[i] / summary.heads;
+      }
+    }
+  }
+  return summaries;
+}
+
+Report roles_report(const std::vector<HeadProfile>& heads) {
+  std::vector<std::vector<std::string>> rows{{"Role", "Heads", "Global"}};
+  for (const int bits : kFragilityBits) rows[0].push_back(std::format("QFS at {}", bits));
+  rows[0].push_back(std::format("Predicted KL at {}", kMeasuredBits));
+  Json json;
+  for (const RoleSummary& role : summarize_roles(heads)) {
+    json[name_of(role.role)] = {
+        {"heads", role.heads}, {"global", role.global}, {"qfs", role.qfs}, {"predicted_kl", role.predicted_kl}};
+    rows.push_back({std::string(name_of(role.role)), std::to_string(role.heads), std::to_string(role.global)});
+    for (const double qfs : role.qfs) rows.back().push_back(role.heads > 0 ? std::format("{:.4f}", qfs) : "-");
+    rows.back().push_back(role.heads > 0 ? std::format("{:.6f}", role.predicted_kl[kMeasuredIndex]) : "-");
+  }
+  return {format_table(rows), json};
+}
+
+std::string probes_table(const std::vector<Probe>& probes) {
+  std::vector<std::vector<std::string>> rows{{"Probe", "Layers", "Format", "Predicted KL", "Measured KL", "Ratio"}};
+  for (const Probe& probe : probes) {
+    rows.push_back({probe.part, probe.first_layer < 0 ? "-" : std::format("{}-{}", probe.first_layer, probe.last_layer),
+                    probe.format, std::format("{:.5f}", probe.predicted_kl), std::format("{:.5f}", probe.measured_kl),
+                    probe.predicted_kl > 0 ? std::format("{:.2f}", probe.measured_kl / probe.predicted_kl) : "-"});
+  }
+  return format_table(rows);
+}
+
+std::string widths_text(const Plan& plan) {
+  std::string text;
+  const auto add = [&](const std::string& item) { text += (text.empty() ? "" : ", ") + item; };
+  for (const Format& format : formats()) {
+    const auto count = std::ranges::count(plan.formats, &format, [](const auto& entry) { return entry.second; });
+    if (count > 0) add(std::format("{} {}", count, format.name));
+  }
+  if (!plan.formats.empty()) return "Tensors         " + text;
+  std::map<int, int> units;
+  for (const auto& [id, widths] : plan.widths) {
+    for (const UnitWidth& width : widths) ++units[width.halves];
+  }
+  for (const auto& [halves, count] : units) add(std::format("{} at {}", count, halves / 2.0));
+  text = "Units, by bits  " + (text.empty() ? "none is rounded" : text);
+  if (!plan.role_bits.empty()) text += "\nRoles, by bits  " + format_role_bits(plan.role_bits);
+  return text;
+}
+
+}  // namespace
+
+std::string format_kl(double kl) { return std::format("{:.{}f}", kl, kl < 0.001 ? 6 : 4); }
+
+std::string format_estimate(const Estimate& estimate) {
+  return std::format("{:.2f} ({:.2f} to {:.2f})", estimate.value, estimate.low, estimate.high);
+}
+
+std::string format_role_bits(const std::map<std::string, double>& role_bits) {
+  std::string text;
+  for (const auto& [role, bits] : role_bits) text += std::format("{}{} {}", text.empty() ? "" : ", ", role, bits);
+  return text;
+}
+
+void to_json(Json& json, const Estimate& estimate) {
+  json = {{"value", estimate.value}, {"low", estimate.low}, {"high", estimate.high}};
 }
 
 std::string provenance_text(const Provenance& used) {
@@ -84,53 +170,25 @@ std::string provenance_text(const Provenance& used) {
                      with_commas(used.calibration_tokens), source, shortage);
 }
 
-std::string roles_table(const std::vector<HeadProfile>& heads) {
-  constexpr size_t kThreeBits = 1;
-  std::vector<std::vector<std::string>> rows{{"Role", "Heads", "Global", "Mean QFS at 3 bits"}};
-  for (const Role role : kRoles) {
-    int count = 0;
-    int global = 0;
-    double qfs = 0;
-    for (const HeadProfile& head : heads) {
-      if (head.role != role) continue;
-      ++count;
-      global += is_global(head.features) ? 1 : 0;
-      qfs += head.qfs[kThreeBits];
-    }
-    rows.push_back({std::string(name_of(role)), std::to_string(count), std::to_string(global),
-                    count > 0 ? std::format("{:.3f}", qfs / count) : "-"});
-  }
-  return format_table(rows);
+Report ranking_report(const FragilityRanking& ranking) {
+  return {
+      std::format("Rank correlation with the measured effects of {} random heads at {} bits, with 90% intervals\n"
+                  "  Predicted KL  {}\n  QFS           {}\n",
+                  ranking.heads, kMeasuredBits, format_estimate(ranking.predicted_kl), format_estimate(ranking.qfs)),
+      {{"heads", ranking.heads}, {"predicted_kl", ranking.predicted_kl}, {"qfs", ranking.qfs}}};
 }
 
-std::string probes_table(const std::vector<Probe>& probes) {
-  std::vector<std::vector<std::string>> rows{{"Probe", "Layers", "Format", "Predicted KL", "Measured KL", "Ratio"}};
-  for (const Probe& probe : probes) {
-    rows.push_back({probe.part, probe.first_layer < 0 ? "-" : std::format("{}-{}", probe.first_layer, probe.last_layer),
-                    probe.format, std::format("{:.5f}", probe.predicted_kl), std::format("{:.5f}", probe.measured_kl),
-                    probe.predicted_kl > 0 ? std::format("{:.2f}", probe.measured_kl / probe.predicted_kl) : "-"});
-  }
-  return format_table(rows);
-}
-
-std::string formats_text(const FormatChoice& choice) {
-  std::string text;
-  for (const Format& format : formats()) {
-    const auto count = std::ranges::count(choice, &format, [](const auto& entry) { return entry.second; });
-    if (count > 0) text += std::format("{}{} {}", text.empty() ? "" : ", ", count, format.name);
-  }
-  return text;
-}
-
-}  // namespace
-
-Report inspect_report(const Profile& profile, const std::vector<SizeEstimate>& sizes, bool plain, int64_t context) {
+Report inspect_report(const Profile& profile, const std::vector<SizeEstimate>& sizes,
+                      std::optional<OutputFormat> format, int64_t context) {
+  const bool plain = !format;
   Report report{std::format("{}\n{}\n{}", shape_text(profile), sizes_table(sizes, plain), kCeilingsNote),
                 shape_json(profile)};
   report.text += context > 0 ? std::format("Bytes per token include a KV cache of {} tokens.\n", with_commas(context))
                              : "Bytes per token leave out the KV cache; --context adds it.\n";
   if (plain) {
     report.text += "Sizes are for plain rounding of the blocks, with the rest at 16 bits and no header.\n";
+  } else if (format != OutputFormat::gguf) {
+    report.text += "Sizes are for a native file.\n";
   } else if (profile.gguf_header_bytes == 0) {
     report.text += "Sizes leave out the GGUF header, since there is no tokenizer that Headwise can export.\n";
   }
@@ -151,12 +209,23 @@ Report tokenize_report(const std::vector<Token>& tokens) {
 }
 
 Report profile_report(const Profile& profile) {
-  return {std::format("{}Measured on {}\n\n{}{}", shape_text(profile), provenance_text(profile.provenance),
-                      roles_table(profile.heads), profile.probes.empty() ? "" : "\n" + probes_table(profile.probes)),
-          to_json(profile)};
+  const Report roles = roles_report(profile.heads);
+  Report report{std::format("{}Measured on {}\n\n{}{}", shape_text(profile), provenance_text(profile.provenance),
+                            roles.text, profile.probes.empty() ? "" : "\n" + probes_table(profile.probes)),
+                to_json(profile)};
+  report.json["roles"] = roles.json;
+  if (const HeadSample measured = measured_heads(profile.heads); measured.size() >= kFewestInASample) {
+    const Report ranking = ranking_report(rank_fragility(measured));
+    report.text += '\n' + ranking.text;
+    report.json["ranking"] = ranking.json;
+  }
+  return report;
 }
 
-Report quantize_report(const QuantizeReport& result, const Path& output) {
+Report quantize_report(const QuantizeReport& result, const QuantizeRequest& request) {
+  const Path& output = request.output;
+  const std::optional<double> predicted = result.plan.predicted_kl;
+  const bool gains_on_it = request.options.effort == Effort::best && predicted > 0;
   const Score::Difference& check = *result.check.from_reference;
   std::string ceilings;
   for (const Ceiling& ceiling : result.ceilings) {
@@ -164,25 +233,32 @@ Report quantize_report(const QuantizeReport& result, const Path& output) {
   }
   Report report;
   report.text = std::format(
-      "Wrote {}\n"
+      "Wrote {}{}\n"
       "Size            {} ({} bytes), {:.2f} bits per weight\n"
-      "Tensors         {}\n"
-      "Predicted KL    {}\n"
+      "{}\n{}"
       "Measured KL     {} +/- {} on {} unseen tokens; same top token for {:.1f}%\n"
       "Basis           {}\n"
       "Device          {}\n"
       "{}{}",
-      output.string(), format_byte_size(result.bytes), with_commas(result.bytes), result.plan.bits,
-      formats_text(result.plan.formats), format_kl(*result.plan.predicted_kl), format_kl(check.kl_mean),
-      format_kl(check.kl_error), with_commas(result.check.tokens), 100 * check.same_top,
-      result.balanced ? "balanced; for a LoRA made for the original, use --keep-basis" : "the original's",
+      output.string(),
+      request.format == OutputFormat::dequantized ? ", with the values of a native file of this size:" : "",
+      format_byte_size(result.bytes), with_commas(result.bytes), result.plan.bits, widths_text(result.plan),
+      predicted
+          ? std::format("Predicted KL    {}{}\n", format_kl(*predicted), gains_on_it ? ", at standard effort" : "")
+          : "",
+      format_kl(check.kl_mean), format_kl(check.kl_error), with_commas(result.check.tokens), 100 * check.same_top,
+      result.balanced
+          ? (request.recipe.method == Method::headwise ? "changed; for a LoRA made for the original, use --keep-basis"
+                                                       : "changed, so a LoRA made for the original does not fit")
+          : "the original's",
       provenance_text(result.provenance), kCeilingsNote, ceilings);
   report.json = {{"output", output.string()},
                  {"bytes", result.bytes},
                  {"planned_bytes", result.plan.bytes},
                  {"bytes_per_token", result.plan.bytes_per_token},
                  {"bits", result.plan.bits},
-                 {"predicted_kl", *result.plan.predicted_kl},
+                 {"method", name_of(request.recipe.method)},
+                 {"predicted_kl", or_null(predicted)},
                  {"measured_kl", check.kl_mean},
                  {"measured_kl_error", check.kl_error},
                  {"same_top", check.same_top},
@@ -192,7 +268,7 @@ Report quantize_report(const QuantizeReport& result, const Path& output) {
                  {"precision", result.provenance.precision},
                  {"calibration_tokens", result.provenance.calibration_tokens},
                  {"ceilings", result.ceilings}};
-  for (const auto& [tensor, format] : result.plan.formats) report.json["formats"][tensor] = format->name;
+  report.json.update(solution_json(result.plan));
   return report;
 }
 
@@ -214,6 +290,23 @@ Report evaluate_report(const EvaluateReport& result) {
                         {"same_top", difference->same_top}});
   }
   return report;
+}
+
+Report generate_report(const GenerateReport& result) {
+  return {.json = {{"text", result.text},
+                   {"ids", result.tokens},
+                   {"ending", std::array{"end_token", "max_tokens", "context"}.at(static_cast<size_t>(result.ending))},
+                   {"prompt_tokens", result.prompt_tokens},
+                   {"prompt_seconds", result.prompt_seconds},
+                   {"tokens_per_second", result.tokens_per_second}}};
+}
+
+std::string generation_summary(const GenerateReport& result) {
+  constexpr std::array kEndings{"", "; stopped at --max-tokens", "; stopped because the model's context is full"};
+  return std::format("Read {} tokens in {:.2f} s, and wrote {}{}{}\n", result.prompt_tokens, result.prompt_seconds,
+                     result.tokens.size(),
+                     result.tokens_per_second > 0 ? std::format(" at {:.1f} a second", result.tokens_per_second) : "",
+                     kEndings.at(static_cast<size_t>(result.ending)));
 }
 
 }  // namespace headwise

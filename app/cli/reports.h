@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/compare/head_findings.h"
 #include "core/jobs/evaluate.h"
+#include "core/jobs/generate.h"
 #include "core/jobs/quantize.h"
 
 namespace headwise {
@@ -11,10 +13,23 @@ struct Report {
   Json json;
 };
 
-Report inspect_report(const Profile& profile, const std::vector<SizeEstimate>& sizes, bool plain, int64_t context);
+std::string format_kl(double kl);
+// "0.82 (0.71 to 0.90)"
+std::string format_estimate(const Estimate& estimate);
+std::string format_role_bits(const std::map<std::string, double>& role_bits);
+void to_json(Json& json, const Estimate& estimate);
+std::string provenance_text(const Provenance& used);
+Report ranking_report(const FragilityRanking& ranking);
+
+// With no format, the sizes are of plain rounding.
+Report inspect_report(const Profile& profile, const std::vector<SizeEstimate>& sizes,
+                      std::optional<OutputFormat> format, int64_t context);
 Report tokenize_report(const std::vector<Token>& tokens);
 Report profile_report(const Profile& profile);
-Report quantize_report(const QuantizeReport& result, const Path& output);
+Report quantize_report(const QuantizeReport& result, const QuantizeRequest& request);
 Report evaluate_report(const EvaluateReport& result);
+// Its text is empty, since that was streamed.
+Report generate_report(const GenerateReport& result);
+std::string generation_summary(const GenerateReport& result);
 
 }  // namespace headwise

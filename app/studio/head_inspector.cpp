@@ -22,12 +22,14 @@ constexpr auto kRows = std::to_array<FeatureRow>({
      "The rank correlation between a token's position and that of the token it attends to most."},
     {&HeadFeatures::induction, "Induction",
      "In repeated text, the share of attention on the token that followed this one before."},
+    {&HeadFeatures::needle, "Far match", "The same for a phrase that is repeated from hundreds of tokens back."},
     {&HeadFeatures::first_token, "First token", "The share of attention on the first token, where idle heads rest."},
     {&HeadFeatures::entropy, "Entropy", "How widely attention is spread: 0 is on one token, and 1 is even over all."},
     {&HeadFeatures::variation, "Variation", "How much the pattern changes from one text to the next."},
     {&HeadFeatures::distance, "Mean distance", "How many tokens back attention goes, leaving out the first token.", 1},
     {&HeadFeatures::far, "Far attention", "The share of attention that goes beyond the local reach of 256 tokens."},
     {&HeadFeatures::output_size, "Output size", "The root mean square of the head's output."},
+    {&HeadFeatures::output_share, "Relative output", "That size over the mean of the layer's heads."},
 });
 static_assert(kRows.size() == kHeadFeatures.size() && kLocalReach == 256);
 

@@ -112,7 +112,7 @@ void Session::start_profiling() {
 void Session::start_export() {
   export_.planned_bytes = model_->plan(export_.bits).bytes;
   const QuantizeRequest request{.model = model_->source(),
-                                .target = {Target::Kind::bits, export_.bits},
+                                .recipe = {.target = {Target::Kind::bits, export_.bits}},
                                 .output = export_.output,
                                 .options = options_};
   exporting_.start([this, request](const Job::Worker& worker) {

@@ -38,7 +38,7 @@ void Stage::finish() { report(1); }
 void Stage::report(double fraction) {
   reported_ = fraction;
   if (!progress_.sink) return;
-  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double seconds = stopwatch_.seconds();
   const auto left = fraction > 0 ? std::optional(seconds * (1 - fraction) / fraction) : std::nullopt;
   progress_.sink({.stage = name_, .fraction = fraction, .seconds = seconds, .seconds_left = left});
 }

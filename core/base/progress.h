@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
 
+#include "core/base/stopwatch.h"
 #include "kernels/error.h"
 
 namespace headwise {
@@ -57,7 +57,7 @@ class Stage {
   double total_;
   double done_ = 0;
   double reported_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch stopwatch_;
 };
 
 }  // namespace headwise

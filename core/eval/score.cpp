@@ -11,38 +11,49 @@ namespace {
 
 class Tally {
  public:
+  explicit Tally(int64_t tokens_per_window) : tokens_per_window_(tokens_per_window) {}
+
   void add(const Comparison& token) {
-    ++count_;
-    surprise_ += token.candidate_surprise;
-    reference_surprise_ += token.reference_surprise;
-    kl_ += token.kl;
+    if (count_++ % tokens_per_window_ == 0) windows_.emplace_back();
+    Score::Window& window = windows_.back();
+    window.surprise += token.candidate_surprise;
+    window.reference_surprise += token.reference_surprise;
+    window.kl += token.kl;
+    window.same_top += token.same_top;
     kl_squares_ += static_cast<double>(token.kl) * token.kl;
-    same_top_ += token.same_top;
+    if (count_ % tokens_per_window_ != 0) return;
+    for (double* sum : {&window.surprise, &window.reference_surprise, &window.kl, &window.same_top})
+      *sum /= tokens_per_window_;
   }
 
   Score score(bool with_reference) const {
-    if (!std::isfinite(surprise_ + reference_surprise_ + kl_)) {
+    const double kl = mean(&Score::Window::kl);
+    Score score{.windows = windows_, .tokens = count_, .perplexity = std::exp(mean(&Score::Window::surprise))};
+    if (!std::isfinite(mean(&Score::Window::surprise) + mean(&Score::Window::reference_surprise) + kl)) {
       throw Error("the model's output is not finite, so its weights are damaged; download or export it again");
     }
-    const auto n = static_cast<double>(count_);
-    Score score{.tokens = count_, .perplexity = std::exp(surprise_ / n)};
     if (with_reference) {
-      const double variance = std::max(kl_squares_ / n - kl_ / n * (kl_ / n), 0.0);
-      score.from_reference = {.reference_perplexity = std::exp(reference_surprise_ / n),
-                              .kl_mean = std::max(kl_ / n, 0.0),
+      const auto n = static_cast<double>(count_);
+      const double variance = std::max(kl_squares_ / n - kl * kl, 0.0);
+      score.from_reference = {.reference_perplexity = std::exp(mean(&Score::Window::reference_surprise)),
+                              .kl_mean = std::max(kl, 0.0),
                               .kl_error = std::sqrt(variance / std::max(n - 1, 1.0)),
-                              .same_top = same_top_ / n};
+                              .same_top = mean(&Score::Window::same_top)};
     }
     return score;
   }
 
  private:
+  double mean(double Score::Window::* field) const {
+    double sum = 0;
+    for (const Score::Window& window : windows_) sum += window.*field;
+    return sum / std::ssize(windows_);
+  }
+
+  int64_t tokens_per_window_;
   int64_t count_ = 0;
-  double surprise_ = 0;
-  double reference_surprise_ = 0;
-  double kl_ = 0;
+  std::vector<Score::Window> windows_;
   double kl_squares_ = 0;
-  double same_top_ = 0;
 };
 
 }  // namespace
@@ -51,7 +62,7 @@ Score score(const Outcome& model, const Outcome* reference, const Windows& windo
             const Compute& compute, Stage& stage) {
   const OutputHead head(model.weights, compute);
   const auto reference_head = reference ? std::optional(OutputHead(reference->weights, compute)) : std::nullopt;
-  Tally tally;
+  Tally tally(windows.length - 1 - first);
   for (size_t index = 0; index < model.stream.batches.size(); ++index) {
     const Stream::Batch& batch = model.stream.batches[index];
     const Tensor states = head.states(batch.rows.get());
@@ -75,15 +86,17 @@ Score score(const Outcome& model, const Outcome* reference, const Windows& windo
 }
 
 Score evaluate(const Weights& model, const Weights* reference, const Windows& windows, const Compute& compute,
-               const Progress& progress, const std::string& stage_name) {
-  const auto work = [](const Weights* weights) {
-    return weights ? blocks_work(weights->architecture()) + head_work(weights->architecture()) / 2 : 0;
+               const Progress& progress, const std::string& stage_name, Scored scored) {
+  const int64_t first = scored == Scored::second_half ? windows.length / 2 : 0;
+  const double share = 1 - static_cast<double>(first) / windows.length;
+  const auto work = [&](const Weights* weights) {
+    return weights ? blocks_work(weights->architecture()) + head_work(weights->architecture()) * share : 0;
   };
   Stage stage(progress, stage_name, (work(&model) + work(reference)) * windows.size());
   const Stream stream = forward(model, windows, compute, stage);
   const Stream reference_stream = reference ? forward(*reference, windows, compute, stage) : Stream();
   const Outcome original{reference ? *reference : model, reference_stream};
-  Score result = score({model, stream}, reference ? &original : nullptr, windows, windows.length / 2, compute, stage);
+  Score result = score({model, stream}, reference ? &original : nullptr, windows, first, compute, stage);
   stage.finish();
   return result;
 }

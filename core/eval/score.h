@@ -14,6 +14,15 @@ struct Score {
     double same_top = 0;  // The share of tokens where both models rank the same word first.
   };
 
+  // Means over one window's tokens. Windows are near enough to independent for a bootstrap.
+  struct Window {
+    double surprise = 0;
+    double reference_surprise = 0;
+    double kl = 0;
+    double same_top = 0;
+  };
+
+  std::vector<Window> windows;
   int64_t tokens = 0;
   double perplexity = 0;
   std::optional<Difference> from_reference;
@@ -29,8 +38,11 @@ struct Outcome {
 Score score(const Outcome& model, const Outcome* reference, const Windows& windows, int64_t first,
             const Compute& compute, Stage& stage);
 
-// Scores the second half of each window, as llama-perplexity does. `reference` may be null.
+// The second half of each window, as llama-perplexity scores it, or all of it, as papers do.
+enum class Scored { second_half, every_token };
+
+// `reference` may be null.
 Score evaluate(const Weights& model, const Weights* reference, const Windows& windows, const Compute& compute,
-               const Progress& progress, const std::string& stage_name);
+               const Progress& progress, const std::string& stage_name, Scored scored = Scored::second_half);
 
 }  // namespace headwise

@@ -5,7 +5,6 @@
 #include "core/model/gguf_architecture.h"
 #include "core/round/rounder.h"
 #include "kernels/elementwise.h"
-#include "kernels/reductions.h"
 
 namespace headwise {
 namespace {
@@ -47,38 +46,44 @@ uint32_t file_type_of(const Architecture& model, const FormatChoice& formats) {
 
 class TensorWriter {
  public:
-  TensorWriter(const Weights& weights, const RowEncoder& encode, Device& device, AtomicFile& file, Stage& stage)
+  TensorWriter(const Weights& weights, const MatrixEncoder& encode, Device& device, AtomicFile& file, Stage& stage)
       : weights_(weights), encode_(encode), device_(device), file_(file), stage_(stage) {}
 
   // Appends the tensor's data, and returns its type. `format` is null for those that stay in F32.
   int append(const StoredTensor& tensor, const Format* format) {
     const Architecture& model = weights_.architecture();
+    if (format != nullptr && format->grid) {
+      for (const WeightId id : tensor.parts) append_rounded(id, *format->grid);
+      return format->ggml_type;
+    }
     if (tensor.parts.empty()) file_.append(std::as_bytes(std::span(model.layers.front().rope.divisors)));
     std::vector<Tensor> parts;
     parts.reserve(tensor.parts.size());
     for (const WeightId id : tensor.parts) parts.push_back(to_gguf_order(model, id, weights_.load(device_, id)));
-
-    const bool rounded = format != nullptr && format->grid;
-    const NumberType type = format == nullptr || rounded ? NumberType::f32 : sixteen_bit_type(parts);
-    for (size_t index = 0; index < parts.size(); ++index) {
-      for (const Tensor& rows : slabs_of(parts[index])) {
-        file_.append(
-            (rounded ? encode_(tensor.parts[index], rows, *format->grid) : converted(rows, type)).download_bytes());
+    const NumberType type = format == nullptr ? NumberType::f32 : sixteen_bit_type(parts);
+    for (const Tensor& part : parts) {
+      for (const Tensor& rows : slabs_of(part)) {
+        file_.append(converted(rows, type).download_bytes());
         stage_.advance(rows.size());
       }
     }
-    return rounded ? format->ggml_type : ggml_type_of(type);
+    return ggml_type_of(type);
   }
 
  private:
-  // F16 is finer, and llama.cpp runs it more exactly; BF16 is for weights that F16 cannot reach.
-  static NumberType sixteen_bit_type(const std::vector<Tensor>& parts) {
-    const bool fits = std::ranges::all_of(parts, [](const Tensor& part) { return peak(part) <= kLargestHalf; });
-    return fits ? NumberType::f16 : NumberType::bf16;
+  void append_rounded(WeightId id, const Grid& grid) {
+    const std::vector<std::byte> blocks = encode_(id, grid);
+    const std::vector<int32_t> order = gguf_row_order(weights_.architecture(), id);
+    if (order.empty()) file_.append(blocks);
+    for (const int32_t row : order) {
+      const size_t row_bytes = blocks.size() / order.size();
+      file_.append(std::span(blocks).subspan(row * row_bytes, row_bytes));
+    }
+    stage_.advance(weights_.architecture().shape(id).size());
   }
 
   const Weights& weights_;
-  const RowEncoder& encode_;
+  const MatrixEncoder& encode_;
   Device& device_;
   AtomicFile& file_;
   Stage& stage_;
@@ -113,7 +118,7 @@ int64_t gguf_matrix_bytes(const StoredTensor& matrix, const Format& format) {
 }
 
 void write_gguf(const GgufDescription& description, const Weights& weights, const FormatChoice& formats,
-                const RowEncoder& encode, Device& device, AtomicFile& file, const Progress& progress) {
+                const MatrixEncoder& encode, Device& device, AtomicFile& file, const Progress& progress) {
   const Architecture& model = weights.architecture();
   Stage stage(progress, encode ? "Rounding and writing" : "Writing", model.parameters());
   TensorWriter writer(weights, encode, device, file, stage);

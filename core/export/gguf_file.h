@@ -27,11 +27,11 @@ int64_t gguf_fixed_bytes(const Architecture& model);
 std::vector<StoredTensor> gguf_matrices(const Architecture& model);
 int64_t gguf_matrix_bytes(const StoredTensor& matrix, const Format& format);
 
-// Returns the packed blocks for some rows of a matrix.
-using RowEncoder = std::function<Tensor(WeightId matrix, const Tensor& rows, const Grid& grid)>;
+// Returns a matrix's packed blocks, with its rows in our own order.
+using MatrixEncoder = std::function<std::vector<std::byte>(WeightId matrix, const Grid& grid)>;
 
 // Matrices go to `encode` in the order of the model's layers. It is not called for 16-bit ones.
 void write_gguf(const GgufDescription& description, const Weights& weights, const FormatChoice& formats,
-                const RowEncoder& encode, Device& device, AtomicFile& file, const Progress& progress);
+                const MatrixEncoder& encode, Device& device, AtomicFile& file, const Progress& progress);
 
 }  // namespace headwise

@@ -1,8 +1,9 @@
 #include "core/formats/safetensors.h"
 
 #include <cstring>
+#include <ranges>
 
-#include "core/base/json.h"
+#include "kernels/tensor.h"
 
 namespace headwise {
 namespace {
@@ -11,14 +12,30 @@ constexpr const char* kMetadataKey = "__metadata__";
 
 // Types that we never read need only lie inside the file.
 bool size_fits_shape(const SafeTensor& tensor) {
-  int64_t bytes = tensor.type == "F32" ? 4 : 2;
+  const std::optional<NumberType> type = floating_type(tensor);
+  int64_t bytes = size_of(type.value_or(NumberType::u8));
   for (const int64_t extent : tensor.shape) {
     if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes)) return false;
   }
-  return bytes == std::ssize(tensor.data) || (tensor.type != "F32" && tensor.type != "F16" && tensor.type != "BF16");
+  return bytes == std::ssize(tensor.data) || (!type && tensor.type != "U8");
+}
+
+Json entry_of(const SafeTensor& tensor, int64_t offset) {
+  return {{"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + tensor.data.size()}}};
 }
 
 }  // namespace
+
+std::string safetensors_type(NumberType type) {
+  return std::array{"F32", "BF16", "F16", "I32", "U8"}.at(static_cast<size_t>(type));
+}
+
+std::optional<NumberType> floating_type(const SafeTensor& tensor) {
+  for (const NumberType type : {NumberType::f32, NumberType::bf16, NumberType::f16}) {
+    if (tensor.type == safetensors_type(type)) return type;
+  }
+  return std::nullopt;
+}
 
 SafetensorsFile::SafetensorsFile(const Path& path) : file_(path) {
   const std::string name = path.string();
@@ -53,20 +70,43 @@ SafetensorsFile::SafetensorsFile(const Path& path) : file_(path) {
   });
 }
 
-void write_safetensors(const SafetensorsContent& content, AtomicFile& file) {
-  Json header{{kMetadataKey, content.metadata}};
-  size_t offset = 0;
-  for (const auto& [name, tensor] : content.tensors) {
-    header[name] = {
-        {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + tensor.data.size()}}};
-    offset += tensor.data.size();
+int64_t safetensors_header_bytes(const std::map<std::string, std::string>& metadata,
+                                 const std::vector<std::string>& names) {
+  constexpr int64_t kLargeExtent = 9'999'999;
+  constexpr int64_t kLargeOffset = 9'999'999'999'999;
+  Json header{{kMetadataKey, metadata}};
+  for (const std::string& name : names) {
+    header[name] = entry_of({"BF16", {kLargeExtent, kLargeExtent}}, kLargeOffset);
   }
-  std::string text = header.dump();
-  text.append(-text.size() % 8, ' ');
-  const uint64_t header_size = text.size();
-  file.append(std::as_bytes(std::span(&header_size, 1)));
-  file.append(text);
-  for (const auto& [name, tensor] : content.tensors) file.append(tensor.data);
+  return sizeof(uint64_t) + ceil_div(std::ssize(dump_json(header)), 8) * 8;
+}
+
+SafetensorsWriter::SafetensorsWriter(AtomicFile& file, int64_t header_bytes)
+    : file_(file), header_bytes_(header_bytes) {
+  file_.append(std::vector<std::byte>(header_bytes));
+}
+
+void SafetensorsWriter::append(const std::string& name, const SafeTensor& tensor) {
+  entries_[name] = entry_of(tensor, file_.size() - header_bytes_);
+  file_.append(tensor.data);
+}
+
+void SafetensorsWriter::finish(const std::map<std::string, std::string>& metadata) {
+  entries_[kMetadataKey] = metadata;
+  std::string text = dump_json(entries_);
+  const uint64_t size = header_bytes_ - sizeof(uint64_t);
+  expect(text.size() <= size, "a header that fits its room");
+  text.resize(size, ' ');
+  file_.write(0, std::as_bytes(std::span(&size, 1)));
+  file_.write(sizeof size, std::as_bytes(std::span(text)));
+}
+
+void write_safetensors(const SafetensorsContent& content, AtomicFile& file) {
+  std::vector<std::string> names;
+  std::ranges::copy(std::views::keys(content.tensors), std::back_inserter(names));
+  SafetensorsWriter writer(file, safetensors_header_bytes(content.metadata, names));
+  for (const auto& [name, tensor] : content.tensors) writer.append(name, tensor);
+  writer.finish(content.metadata);
 }
 
 }  // namespace headwise

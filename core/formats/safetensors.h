@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/base/json.h"
+#include "kernels/numbers.h"
 
 namespace headwise {
 
@@ -13,6 +15,10 @@ struct SafeTensor {
   std::vector<int64_t> shape;
   Bytes data;  // It may be unaligned.
 };
+
+std::string safetensors_type(NumberType type);
+// Nothing for a type that is not F32, F16 or BF16.
+std::optional<NumberType> floating_type(const SafeTensor& tensor);
 
 struct SafetensorsContent {
   std::map<std::string, SafeTensor> tensors;
@@ -29,6 +35,24 @@ class SafetensorsFile {
  private:
   MappedFile file_;
   SafetensorsContent content_;
+};
+
+// The most that a header can take with this metadata and tensors of these names, whatever their types and shapes.
+int64_t safetensors_header_bytes(const std::map<std::string, std::string>& metadata,
+                                 const std::vector<std::string>& names);
+
+// Writes tensors one at a time, behind a header of a size that is fixed first.
+class SafetensorsWriter {
+ public:
+  SafetensorsWriter(AtomicFile& file, int64_t header_bytes);
+
+  void append(const std::string& name, const SafeTensor& tensor);
+  void finish(const std::map<std::string, std::string>& metadata);
+
+ private:
+  AtomicFile& file_;
+  int64_t header_bytes_;
+  Json entries_ = Json::object();
 };
 
 void write_safetensors(const SafetensorsContent& content, AtomicFile& file);

@@ -11,17 +11,17 @@ namespace headwise {
 namespace {
 
 const auto all_formats = std::to_array<Format>({
-    {"IQ4_XS", GGML_TYPE_IQ4_XS, 30, SuperNonlinear()},
-    {"IQ4_NL", GGML_TYPE_IQ4_NL, 25, SmallNonlinear()},
-    {"Q4_0", GGML_TYPE_Q4_0, 2, SmallSymmetric<4>()},
-    {"Q4_K", GGML_TYPE_Q4_K, 15, SuperAffine<4>()},
-    {"Q4_1", GGML_TYPE_Q4_1, 3, SmallAffine<4>()},
-    {"Q5_0", GGML_TYPE_Q5_0, 8, SmallSymmetric<5>()},
-    {"Q5_K", GGML_TYPE_Q5_K, 17, SuperAffine<5>()},
-    {"Q5_1", GGML_TYPE_Q5_1, 9, SmallAffine<5>()},
-    {"Q6_K", GGML_TYPE_Q6_K, 18, SuperSixBit()},
-    {"Q8_0", GGML_TYPE_Q8_0, 7, EightBit()},
-    {"F16", GGML_TYPE_F16, 1, std::nullopt},
+    {"IQ4_XS", 4, GGML_TYPE_IQ4_XS, 30, SuperNonlinear()},
+    {"IQ4_NL", 4, GGML_TYPE_IQ4_NL, 25, SmallNonlinear()},
+    {"Q4_0", 4, GGML_TYPE_Q4_0, 2, SmallSymmetric<4>()},
+    {"Q4_K", 4, GGML_TYPE_Q4_K, 15, SuperAffine<4>()},
+    {"Q4_1", 4, GGML_TYPE_Q4_1, 3, SmallAffine<4>()},
+    {"Q5_0", 5, GGML_TYPE_Q5_0, 8, SmallSymmetric<5>()},
+    {"Q5_K", 5, GGML_TYPE_Q5_K, 17, SuperAffine<5>()},
+    {"Q5_1", 5, GGML_TYPE_Q5_1, 9, SmallAffine<5>()},
+    {"Q6_K", 6, GGML_TYPE_Q6_K, 18, SuperSixBit()},
+    {"Q8_0", 8, GGML_TYPE_Q8_0, 7, EightBit()},
+    {"F16", 16, GGML_TYPE_F16, 1, std::nullopt},
 });
 
 }  // namespace

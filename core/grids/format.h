@@ -13,6 +13,7 @@ namespace headwise {
 // A way to store a matrix in a GGUF file.
 struct Format {
   std::string_view name;
+  int code_bits;
   int ggml_type;
   uint32_t file_type;        // general.file_type of a file that mostly holds it.
   std::optional<Grid> grid;  // None for 16-bit floats.

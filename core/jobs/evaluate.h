@@ -2,15 +2,21 @@
 
 #include "core/eval/score.h"
 #include "core/jobs/machine.h"
+#include "core/text/tokenizer.h"
 
 namespace headwise {
+
+// llama-perplexity's way, or that of the papers on quantization.
+enum class Protocol { llama, paper };
 
 struct EvaluateRequest {
   std::string model;
   std::optional<std::string> reference;
   Path text;
-  std::optional<int64_t> context;  // The length of a window.
-  int64_t windows = 16;            // At most.
+  // The length of a window, and the most to score. By default the protocol sets them.
+  std::optional<int64_t> context;
+  std::optional<int64_t> windows;
+  Protocol protocol = Protocol::llama;
 };
 
 struct EvaluateReport {
@@ -19,7 +25,11 @@ struct EvaluateReport {
   int64_t windows = 0;
 };
 
-// In f32, on the windows that llama-perplexity would score. Each model is a folder, a hub id or a GGUF file.
+// The windows that the request scores.
+Windows windows_to_score(const EvaluateRequest& request, std::string_view text, const Tokenizer& tokenizer,
+                         const Architecture& model);
+
+// In f32. Each model is a folder, a hub id, a GGUF file or a native file.
 EvaluateReport evaluate_model(const EvaluateRequest& request, Machine& machine, const Progress& progress);
 
 // With no begin token added.

@@ -1,9 +1,11 @@
 #include "core/jobs/inspect.h"
 
+#include "core/export/native_file.h"
 #include "core/methods/plain_size.h"
 #include "core/model/config.h"
 #include "core/model/gguf_weights.h"
-#include "core/model/model.h"
+#include "core/model/native_weights.h"
+#include "core/plan/native_planner.h"
 
 namespace headwise {
 namespace {
@@ -20,8 +22,9 @@ Profile open_profile(const Path& path) {
     return read_profile(path);
   } catch (const Error&) {
     if (path.extension() == kProfileExtension) throw;
-    throw Error("{} is not a model's folder, a config.json, a GGUF file or a saved profile; give one of those",
-                path.string());
+    throw Error(
+        "{} is not a model's folder, a config.json, a GGUF or native file, or a saved profile; give one of those",
+        path.string());
   }
 }
 
@@ -32,14 +35,23 @@ Profile outline_model(const std::string& model, const Progress& progress) {
   const Path& path = location.path;
   const bool is_gguf = !location.is_folder() && MappedFile(path).text().starts_with("GGUF");
   Profile profile{.model_name = location.name};
+  ModelTexts texts;
   if (is_gguf) {
     profile.architecture = GgufWeights(path).architecture();
+  } else if (is_native_file(path)) {
+    const NativeWeights weights(path);
+    profile.architecture = weights.architecture();
+    texts = weights.texts();
   } else if (!location.is_folder() && path.extension() != ".json") {
     return open_profile(path);
   } else {
     const Path config = location.is_folder() ? path / "config.json" : path;
-    profile.architecture = read_architecture(Config(read_json(config), config.string()));
+    Json settings = read_json(config);
+    profile.architecture = read_architecture(Config(settings, config.string()));
+    if (location.is_folder()) texts = read_model_texts(path);
+    texts.files["config.json"] = settled_config(std::move(settings), profile.architecture);
   }
+  profile.native_header_bytes = native_header_bytes(profile.architecture, texts);
   try {
     const Vocabulary vocabulary = open_vocabulary(location);
     profile.gguf_header_bytes = gguf_header_bytes({profile.model_name, profile.architecture, vocabulary});
@@ -50,20 +62,60 @@ Profile outline_model(const std::string& model, const Progress& progress) {
   return profile;
 }
 
+Profile with_header_sizes(Profile profile, const SourceModel& model, bool with_gguf) {
+  if (with_gguf) {
+    profile.gguf_header_bytes = gguf_header_bytes({model.name, model.architecture(), model.tokenizer.vocabulary()});
+  }
+  profile.native_header_bytes = native_header_bytes(model.architecture(), model.texts);
+  return profile;
+}
+
+void check_format_holds(OutputFormat format, const Recipe& recipe) {
+  if (format != OutputFormat::gguf) return;
+  if (recipe.method == Method::headwise && !recipe.one_width) return;
+  throw Error("{} rounds onto the native grid, which GGUF cannot hold; use --format native or --format dequantized",
+              recipe.method == Method::headwise ? "one width everywhere" : "the method " + name_of(recipe.method));
+}
+
+Plan solve(const Profile& profile, const Recipe& recipe, OutputFormat format) {
+  check_format_holds(format, recipe);
+  if (format != OutputFormat::gguf) return plan_native(profile, recipe);
+  return Planner(profile, recipe.pins).plan(without_code_bits(recipe.target, profile));
+}
+
+std::string plan_file_text(const Recipe& recipe, const Plan& plan) {
+  // The long part goes last, with a line for each tensor.
+  std::string text = dump_json(to_json(recipe), 2);
+  text.replace(text.size() - 2, 2, std::format(",\n  \"solution\": {{\n    \"bytes\": {}", plan.bytes));
+  const Json solution = solution_json(plan);
+  for (const auto& [kind, entries] : solution.items()) {
+    text += std::format(",\n    \"{}\": {{", kind);
+    for (const auto& [name, value] : entries.items())
+      text += std::format("\n      \"{}\": {},", name, dump_json(value));
+    text.replace(text.size() - 1, 1, "\n    }");
+  }
+  return text + "\n  }\n}\n";
+}
+
 SizeEstimate estimate_of(const Plan& plan, const Architecture& model, int64_t context) {
   return with_cache({plan.bits, plan.bytes, plan.bytes_per_token, plan.predicted_kl}, model, context);
 }
 
-std::vector<SizeEstimate> gguf_sizes(const Profile& profile, std::optional<Target> target, int64_t context) {
-  const Planner planner(profile);
-  if (target) return {estimate_of(planner.plan(*target), profile.architecture, context)};
-  const Plan smallest = planner.smallest();
+std::vector<SizeEstimate> ladder_of_sizes(const Profile& profile, Recipe recipe, OutputFormat format, int64_t context) {
   std::vector<SizeEstimate> sizes;
-  for (const double bits : {16.0, 8.5, 6.5, 5.5, 5.0}) {
-    if (bits <= smallest.bits) break;
-    sizes.push_back(estimate_of(planner.plan({Target::Kind::bits, bits}), profile.architecture, context));
+  const auto add = [&](Target target) {
+    recipe.target = target;
+    sizes.push_back(estimate_of(solve(profile, recipe, format), profile.architecture, context));
+  };
+  if (format != OutputFormat::gguf) {
+    for (const double bits : {16, 8, 4, 3, 2}) add({Target::Kind::code_bits, bits});
+    return sizes;
   }
-  sizes.push_back(estimate_of(smallest, profile.architecture, context));
+  const Plan smallest = Planner(profile).smallest();
+  for (const double bits : {16.0, 8.5, 6.5, 5.5, 5.0}) {
+    if (bits > smallest.bits) add({Target::Kind::bits, bits});
+  }
+  add({Target::Kind::bytes, static_cast<double>(smallest.bytes)});
   return sizes;
 }
 

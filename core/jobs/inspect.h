@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/model.h"
 #include "core/plan/ceilings.h"
 #include "core/plan/planner.h"
 
@@ -9,6 +10,18 @@ namespace headwise {
 // instant. `model` is a folder, a hub id or a config.json; a saved profile is returned whole.
 // Where there is no tokenizer that we can read, the header counts as zero bytes.
 Profile outline_model(const std::string& model, const Progress& progress);
+
+// The profile with the sizes of the headers of the model's files. Without `with_gguf`, that one is left at zero, and a
+// tokenizer that GGUF cannot hold does no harm.
+Profile with_header_sizes(Profile profile, const SourceModel& model, bool with_gguf = true);
+
+enum class OutputFormat { gguf, native, dequantized };
+
+// Refuses a method that the format cannot hold, and names the formats that can.
+void check_format_holds(OutputFormat format, const Recipe& recipe);
+Plan solve(const Profile& profile, const Recipe& recipe, OutputFormat format);
+// A plan file: the recipe, and for people to read, what it came to.
+std::string plan_file_text(const Recipe& recipe, const Plan& plan);
 
 struct SizeEstimate {
   double bits = 0;  // Of the whole file for each weight, or of code under plain rounding.
@@ -21,8 +34,8 @@ struct SizeEstimate {
 // `context` is the number of tokens in the KV cache.
 SizeEstimate estimate_of(const Plan& plan, const Architecture& model, int64_t context);
 
-// At the target, or else over a ladder of common widths.
-std::vector<SizeEstimate> gguf_sizes(const Profile& profile, std::optional<Target> target, int64_t context);
+// The recipe over a ladder of common widths, in place of its own target.
+std::vector<SizeEstimate> ladder_of_sizes(const Profile& profile, Recipe recipe, OutputFormat format, int64_t context);
 std::vector<SizeEstimate> plain_sizes(const Architecture& model, std::optional<int> code_bits,
                                       std::optional<int64_t> group, int64_t context);
 

@@ -5,11 +5,13 @@
 namespace headwise {
 
 void check_outputs_spare_inputs(const std::vector<std::optional<Path>>& outputs, const ModelLocation& model,
-                                const std::optional<Path>& calibration) {
+                                const std::vector<std::optional<Path>>& inputs) {
   std::error_code ignored;
   const auto resolved = [&](const Path& path) { return weakly_canonical(absolute(path), ignored); };
   std::set<Path> taken{resolved(model.path)};
-  if (calibration) taken.insert(resolved(*calibration));
+  for (const std::optional<Path>& input : inputs) {
+    if (input) taken.insert(resolved(*input));
+  }
   for (const auto& entry : std::filesystem::directory_iterator(model.path, ignored)) {
     const Path extension = entry.path().extension();
     if (extension == ".safetensors" || extension == ".json" || extension == ".jinja")

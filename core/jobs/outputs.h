@@ -7,8 +7,8 @@
 
 namespace headwise {
 
-// Refuses outputs that would replace each other, the calibration text, or a file that the model is read from.
+// Refuses outputs that would replace each other, an input, or a file that the model is read from.
 void check_outputs_spare_inputs(const std::vector<std::optional<Path>>& outputs, const ModelLocation& model,
-                                const std::optional<Path>& calibration);
+                                const std::vector<std::optional<Path>>& inputs);
 
 }  // namespace headwise

@@ -1,7 +1,8 @@
 #include "core/jobs/profile.h"
 
-#include "core/export/gguf_file.h"
+#include "core/jobs/inspect.h"
 #include "core/jobs/outputs.h"
+#include "core/profile/head_effects.h"
 
 namespace headwise {
 
@@ -12,19 +13,34 @@ Profile profile_model(const ProfileRequest& request, Machine& machine, const Pro
   if (request.output) output.emplace(*request.output);
   if (request.heads_csv) csv.emplace(*request.heads_csv);
   const ModelLocation location = locate_model(request.model, ModelFiles::weights, progress);
-  check_outputs_spare_inputs({request.output, request.heads_csv}, location, request.options.calibration_file);
+  check_outputs_spare_inputs({request.output, request.heads_csv}, location,
+                             {request.options.calibration_file, request.options.roles_file});
 
   const SourceModel model(location);
-  const int64_t header_bytes = gguf_header_bytes({model.name, model.architecture(), model.tokenizer.vocabulary()});
+  const Profile headers = with_header_sizes({}, model);
+  if (request.measured_heads > 0) check_fits_native_grid(model.architecture());
   Profiler profiler(model, request.options, machine.cache_folder(), machine.compute(), progress);
   check_finite(model.weights, machine.device(), progress);
+
   Profile profile;
-  for (const auto add : {&Profiler::add_heads, &Profiler::add_costs, &Profiler::add_probes}) {
-    if (add == &Profiler::add_probes && !request.with_probes) break;
-    (profiler.*add)();
+  const auto publish = [&] {
     profile = profiler.profile();
-    profile.gguf_header_bytes = header_bytes;
+    profile.gguf_header_bytes = headers.gguf_header_bytes;
+    profile.native_header_bytes = headers.native_header_bytes;
     if (on_part) on_part(profile);
+  };
+  profiler.add_heads();
+  publish();
+  if (request.options.effort == Effort::best) profiler.covariances();
+  profiler.add_costs();
+  publish();
+  if (request.with_probes) {
+    profiler.add_probes();
+    publish();
+  }
+  if (request.measured_heads > 0) {
+    profiler.add_head_effects(random_heads(profile.heads.size(), request.measured_heads, request.options.seed));
+    publish();
   }
 
   if (output) write_profile(profile, *output);

@@ -13,9 +13,10 @@ struct ProfileRequest {
   bool with_probes = true;
   std::optional<Path> output;
   std::optional<Path> heads_csv;
+  int64_t measured_heads = 0;  // How many, drawn at random, to measure the true effect of.
 };
 
-// Measures the heads, then the costs, then the probes. `on_part` sees the profile after each.
+// Measures the heads, then the costs, then the probes, then the heads' effects. `on_part` sees the profile after each.
 Profile profile_model(const ProfileRequest& request, Machine& machine, const Progress& progress,
                       const std::function<void(const Profile&)>& on_part = {});
 

@@ -1,51 +1,102 @@
 #include "core/jobs/quantize.h"
 
+#include "core/export/dequantized_folder.h"
 #include "core/jobs/outputs.h"
 #include "core/methods/headwise.h"
+#include "core/methods/native_export.h"
 #include "core/model/gguf_weights.h"
 
 namespace headwise {
+namespace {
+
+// Returns whether the basis is still the original's.
+bool write_gguf_model(const SourceModel& model, Profiler& profiler, const Plan& plan, Effort effort,
+                      const Compute& compute, AtomicFile& file, const Progress& progress) {
+  GgufDescription description{model.name, model.architecture(), model.tokenizer.vocabulary()};
+  if (!plan.rounds_anything()) {
+    write_gguf(description, model.weights, plan.formats, {}, compute.device, file, progress);
+    return true;
+  }
+  HeadwiseMethod method(profiler, plan, effort, compute, progress);
+  description.balanced = !method.keeps_basis();
+  write_gguf(description, method.weights(), plan.formats, std::bind_front(&HeadwiseMethod::encode, &method),
+             compute.device, file, progress);
+  return method.keeps_basis();
+}
+
+}  // namespace
 
 QuantizeReport quantize_model(const QuantizeRequest& request, Machine& machine, const Progress& progress) {
-  AtomicFile file(request.output);
+  const Recipe& recipe = request.recipe;
+  const Effort effort = request.options.effort;
+  const bool is_gguf = request.format == OutputFormat::gguf;
+  check_format_holds(request.format, recipe);
+  if (request.options.keep_basis && recipe.method == Method::awq) {
+    throw Error("AWQ works by changing the basis; leave out --keep-basis, or choose another method");
+  }
+  std::optional<DequantizedFolder> folder;
+  if (request.format == OutputFormat::dequantized) folder.emplace(request.output);
+  // For a folder, the native file is made on the way and never appears.
+  AtomicFile file(folder ? request.output / "packed" : request.output);
+  std::optional<AtomicFile> saved_plan;
+  if (request.saved_plan) saved_plan.emplace(*request.saved_plan);
   const ModelLocation location = locate_model(request.model, ModelFiles::weights, progress);
-  check_outputs_spare_inputs({request.output}, location, request.options.calibration_file);
+  std::vector<std::optional<Path>> outputs{request.output, request.saved_plan};
+  if (folder) std::ranges::copy(folder->files(), std::back_inserter(outputs));
+  check_outputs_spare_inputs(outputs, location, {request.options.calibration_file, request.options.roles_file});
   const SourceModel model(location);
-  const Architecture& architecture = model.architecture();
-  const GgufDescription description{model.name, architecture, model.tokenizer.vocabulary()};
-  const int64_t header_bytes = gguf_header_bytes(description);
 
-  // A plan without curves already shows whether the target and the disk will do.
-  QuantizeReport report{.plan = Planner(architecture, header_bytes).plan(request.target)};
-  file.reserve(report.plan.bytes);
+  // An impossible target is refused before the weights are read.
+  if (!recipe.pins_roles())
+    solve(with_header_sizes({.architecture = model.architecture()}, model, is_gguf), recipe, request.format);
   check_finite(model.weights, machine.device(), progress);
+  Profiler profiler(model, request.options, machine.cache_folder(), machine.compute(), progress);
+  const auto plan = [&] {
+    return solve(with_header_sizes(profiler.profile(), model, is_gguf), recipe, request.format);
+  };
 
-  Windows unseen;
+  // A plan without costs already shows whether the disk will do.
+  if (recipe.pins_roles()) profiler.add_heads();
+  QuantizeReport report{.plan = plan()};
+  file.reserve(report.plan.bytes);
+  if (folder) folder->reserve(model.architecture());
+
+  Windows unseen = profiler.calibration().unseen;
   if (report.plan.rounds_anything()) {
-    Profiler profiler(model, request.options, machine.cache_folder(), machine.compute(), progress);
-    profiler.add_costs();
-    const Profile& profile = profiler.profile();
-    report.plan = Planner(architecture, header_bytes, profile.costs.curves).plan(request.target);
-    report.balanced = !profile.costs.balance.empty();
-    report.provenance = profile.provenance;
-    unseen = profiler.calibration().unseen;
-    write_rounded(model, profiler, report.plan, machine.device(), file, progress);
+    add_parts_for(recipe, effort, profiler);
+    report.plan = plan();
   } else {
     report.plan.predicted_kl = 0;
-    report.provenance = {.device = machine.device().traits().name, .precision = "fp32"};
-    // Nothing was rounded, so one window is enough to show that the file is whole.
-    unseen = spread_windows(bundled_check_windows(model.tokenizer, window_length(architecture)), 1).chosen;
-    write_gguf(description, model.weights, report.plan.formats, {}, machine.device(), file, progress);
+    // Nothing is rounded, so one window is enough to show that the file is whole.
+    unseen = spread_windows(unseen, 1).chosen;
   }
+  report.provenance = report.plan.rounds_anything() && recipe.method != Method::rtn
+                          ? profiler.profile().provenance
+                          : Provenance{.device = machine.device().traits().name, .precision = "fp32"};
+  report.balanced =
+      !(is_gguf ? write_gguf_model(model, profiler, report.plan, effort, machine.compute(), file, progress)
+                : write_native_model(model, profiler, recipe, report.plan, effort, machine.compute(), file, progress));
 
   report.bytes = file.size();
   expect(report.bytes == report.plan.bytes, "a file of the planned size");
-  report.check = evaluate(GgufWeights(file.draft()), &model.weights, unseen, machine.compute().in_f32(), progress,
-                          "Checking the file");
+  report.check = evaluate(*open_weights({.path = file.draft()}), &model.weights, unseen, machine.compute().in_f32(),
+                          progress, "Checking the file");
   report.ceilings = ceilings(report.plan.bytes_per_token);
+  if (saved_plan) saved_plan->append(plan_file_text(recipe, report.plan));
   progress.throw_if_stopped();
-  file.commit();
+  folder ? folder->write(NativeWeights(file.draft()), machine.device(), progress) : file.commit();
+  if (saved_plan) saved_plan->commit();
   return report;
+}
+
+void dequantize_file(const Path& native_file, const Path& folder, Machine& machine, const Progress& progress) {
+  const NativeWeights weights(native_file);
+  if (std::error_code ignored; equivalent(native_file, folder / "model.safetensors", ignored)) {
+    throw Error("writing {} would replace the file that it is made from; choose another folder", folder.string());
+  }
+  DequantizedFolder output(folder);
+  output.reserve(weights.architecture());
+  output.write(weights, machine.device(), progress);
 }
 
 }  // namespace headwise

@@ -1,15 +1,62 @@
 #include "core/methods/headwise.h"
 
+#include "core/round/waves.h"
+#include "kernels/elementwise.h"
+
 namespace headwise {
 
-void write_rounded(const SourceModel& model, Profiler& profiler, const Plan& plan, Device& device, AtomicFile& file,
-                   const Progress& progress) {
-  CostModel& costs = profiler.cost_model();
-  const bool balanced = !profiler.profile().costs.balance.empty();
-  write_gguf(
-      {model.name, model.architecture(), model.tokenizer.vocabulary(), balanced}, costs.weights(), plan.formats,
-      [&](WeightId matrix, const Tensor& rows, const Grid& grid) { return costs.round(matrix, rows, grid).blocks; },
-      device, file, progress);
+HeadwiseMethod::HeadwiseMethod(Profiler& profiler, const Plan& plan, Effort effort, const Compute& compute,
+                               const Progress& progress)
+    : covariances_(effort == Effort::best ? &profiler.covariances() : nullptr),
+      costs_(profiler.cost_model()),
+      plan_(plan),
+      device_(compute.device),
+      progress_(progress.silent()),
+      keeps_basis_(profiler.profile().costs.basis.is_original()) {
+  if (effort == Effort::best) sequence_.emplace(costs_, profiler.calibration().windows, compute, progress_);
+}
+
+Tensor HeadwiseMethod::covariance(WeightId matrix) const {
+  return costs_.rebased_covariance(matrix, covariances_->at(matrix).get());
+}
+
+PackedMatrix HeadwiseMethod::pack(WeightId matrix) {
+  const bool is_tied = is_tied_to_others(matrix);
+  const Aim aim = is_tied ? sequence_->aim(matrix) : Aim{weights().load(device_, matrix), costs_.hessian(matrix)};
+  TileRounder rounder = costs_.tile_rounder(matrix, aim.target, aim.hessian);
+  PackedMatrix result =
+      rounder.pack(rounder.layout().tile_widths(plan_.widths.at(matrix), rounder.tile_costs(costs_.row_costs(matrix))),
+                   progress_, is_tied ? covariance(matrix) : Tensor());
+  if (sequence_) sequence_->keep(matrix, result.decoded(device_));
+  return result;
+}
+
+std::vector<std::byte> HeadwiseMethod::encode(WeightId matrix, const Grid& grid) {
+  if (is_tied_to_others(matrix)) {
+    const Aim aim = sequence_->aim(matrix);
+    Rounder rounder(aim.hessian, costs_.tokens());
+    const RoundedRows result = round_in_waves(aim.target, covariance(matrix), kGradientDamping,
+                                              expected_error_sizes(aim.target), [&](const Tensor& rows, const Tensor&) {
+                                                progress_.throw_if_stopped();
+                                                return rounder.round(rows, grid);
+                                              });
+    sequence_->keep(matrix, result.values);
+    return result.blocks.download_bytes();
+  }
+  const Tensor original = weights().load(device_, matrix);
+  const Tensor values = sequence_ ? Tensor(device_, original.rows(), original.columns()) : Tensor();
+  std::vector<std::byte> blocks;
+  int64_t first = 0;
+  for (const Tensor& rows : slabs_of(original)) {
+    const RoundedRows slab = costs_.round(matrix, rows, grid);
+    std::vector<std::byte> bytes = slab.blocks.download_bytes();
+    blocks.insert(blocks.end(), bytes.begin(), bytes.end());
+    if (values) copy(slab.values, values.slice_rows(first, rows.rows()));
+    first += rows.rows();
+    progress_.throw_if_stopped();
+  }
+  if (sequence_) sequence_->keep(matrix, values);
+  return blocks;
 }
 
 }  // namespace headwise

@@ -60,6 +60,11 @@ Architecture read_architecture(const Config& config) {
   return model;
 }
 
+std::string settled_config(Json config, const Architecture& model) {
+  config["tie_word_embeddings"] = model.tied;
+  return dump_json(config);
+}
+
 void check_architecture(const Architecture& model, const std::string& source) {
   const auto require = [&](bool condition, std::string_view rule) {
     if (!condition) throw Error("{} describes an impossible model: {}; restore it from its source", source, rule);

@@ -30,6 +30,9 @@ class Config {
 
 Architecture read_architecture(const Config& config);
 
+// The text of a config that says whether the embedding is tied, which the tensors may have settled.
+std::string settled_config(Json config, const Architecture& model);
+
 // Refuses shapes that no model can have, whichever kind of file they came from.
 void check_architecture(const Architecture& model, const std::string& source);
 

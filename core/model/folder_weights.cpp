@@ -11,9 +11,6 @@
 namespace headwise {
 namespace {
 
-const std::map<std::string, NumberType> number_types{
-    {"F32", NumberType::f32}, {"F16", NumberType::f16}, {"BF16", NumberType::bf16}};
-
 std::set<std::string> weight_files(const Path& folder) {
   if (is_symlink(folder / "model.safetensors") || exists(folder / "model.safetensors")) return {"model.safetensors"};
   const Path index = folder / "model.safetensors.index.json";
@@ -43,8 +40,7 @@ FolderWeights::FolderWeights(const Path& folder) {
   architecture_ = read_architecture(Config(config, (folder / "config.json").string()));
   open_files(folder);
   settle_tying();
-  config["tie_word_embeddings"] = architecture_.tied;
-  config_ = dump_json(config);
+  config_ = settled_config(std::move(config), architecture_);
   for (const StoredTensor& wanted : stored_tensors(architecture_, Naming::folder)) check(wanted, folder);
   slots_ = weight_slots(architecture_, Naming::folder);
 
@@ -79,21 +75,15 @@ void FolderWeights::check(const StoredTensor& wanted, const Path& folder) const 
   if (found == tensors_.end()) {
     throw Error("the tensor {} is missing from {}; download the model again", wanted.name, folder.string());
   }
-  if (!number_types.contains(found->second.type)) {
+  if (!floating_type(found->second)) {
     throw Error("the tensor {} in {} is of type {}; use a model in F32, F16 or BF16", wanted.name, folder.string(),
                 found->second.type);
   }
-  std::vector<int64_t> shape{wanted.shape.rows, wanted.shape.columns};
-  if (wanted.parts[0].is_vector()) shape.erase(shape.begin());
-  if (is_transposed(wanted.parts[0])) std::ranges::reverse(shape);
+  const std::vector<int64_t> shape = folder_shape(architecture_, wanted);
   if (found->second.shape != shape) {
     throw Error("the tensor {} in {} has the shape {}, but config.json implies {}; restore the two from one source",
                 wanted.name, folder.string(), dump_json(found->second.shape), dump_json(shape));
   }
-}
-
-bool FolderWeights::is_transposed(WeightId id) const {
-  return architecture_.family->folder_transposes_blocks && id.in_block() && id.is_matrix();
 }
 
 Tensor FolderWeights::load(Device& device, WeightId id) const {
@@ -101,9 +91,9 @@ Tensor FolderWeights::load(Device& device, WeightId id) const {
   const SafeTensor& stored = tensors_.at(slot.tensor);
   const Shape shape = architecture_.shape(id);
   const Tensor whole =
-      Tensor::upload(device, stored.data, id.is_vector() ? 1 : stored.shape[0], number_types.at(stored.type));
+      Tensor::upload(device, stored.data, id.is_vector() ? 1 : stored.shape[0], *floating_type(stored));
   if (id.is_vector()) return whole.slice_columns(slot.first, shape.columns);
-  if (is_transposed(id)) return transposed_copy(whole.slice_columns(slot.first, shape.rows));
+  if (is_transposed_in_folder(architecture_, id)) return transposed_copy(whole.slice_columns(slot.first, shape.rows));
   return whole.slice_rows(slot.first, shape.rows);
 }
 

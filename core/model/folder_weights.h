@@ -25,7 +25,6 @@ class FolderWeights : public Weights {
   void open_files(const Path& folder);
   void settle_tying();
   void check(const StoredTensor& wanted, const Path& folder) const;
-  bool is_transposed(WeightId id) const;
 
   std::string config_;
   Architecture architecture_;

@@ -51,13 +51,10 @@ void find_biases(const GgufReader& file, Architecture& model) {
 }
 
 Tensor reordered(const Architecture& model, WeightId id, const Tensor& weight, bool to_gguf) {
-  if (!model.family->gguf_interleaves_pairs || (id.part != Part::query && id.part != Part::key)) return weight;
-  const auto size = static_cast<int32_t>(model.layers[id.layer].head_size);
-  std::vector<int32_t> sources(id.bias ? weight.columns() : weight.rows());
-  for (int32_t theirs = 0; theirs < std::ssize(sources); ++theirs) {
-    const int32_t ours = theirs / size * size + theirs % size / 2 + theirs % 2 * size / 2;
-    sources[to_gguf ? theirs : ours] = to_gguf ? ours : theirs;
-  }
+  const std::vector<int32_t> order = gguf_row_order(model, id);
+  if (order.empty()) return weight;
+  std::vector<int32_t> sources = order;
+  for (int32_t theirs = 0; !to_gguf && theirs < std::ssize(order); ++theirs) sources[order[theirs]] = theirs;
   const Tensor index = Tensor::upload(weight.device(), sources);
   return gathered(weight, id.bias ? Selection{.columns = index} : Selection{.rows = index});
 }
@@ -109,6 +106,16 @@ Architecture read_architecture(const GgufReader& file, const std::string& source
   check_architecture(model, source);
   find_biases(file, model);
   return model;
+}
+
+std::vector<int32_t> gguf_row_order(const Architecture& model, WeightId id) {
+  if (!model.family->gguf_interleaves_pairs || (id.part != Part::query && id.part != Part::key)) return {};
+  const auto size = static_cast<int32_t>(model.layers[id.layer].head_size);
+  std::vector<int32_t> order(model.shape({id.part, id.layer}).rows);
+  for (int32_t theirs = 0; theirs < std::ssize(order); ++theirs) {
+    order[theirs] = theirs / size * size + theirs % size / 2 + theirs % 2 * size / 2;
+  }
+  return order;
 }
 
 Tensor to_gguf_order(const Architecture& model, WeightId id, const Tensor& weight) {

@@ -16,5 +16,7 @@ Architecture read_architecture(const GgufReader& file, const std::string& source
 // Between our order of a weight's rows and llama.cpp's.
 Tensor to_gguf_order(const Architecture& model, WeightId id, const Tensor& weight);
 Tensor from_gguf_order(const Architecture& model, WeightId id, const Tensor& weight);
+// Which of our rows each row of the file is. Empty if the two orders agree.
+std::vector<int32_t> gguf_row_order(const Architecture& model, WeightId id);
 
 }  // namespace headwise

@@ -1,6 +1,7 @@
 #include "core/model/model.h"
 
 #include "core/model/gguf_weights.h"
+#include "core/model/native_weights.h"
 
 namespace headwise {
 namespace {
@@ -36,7 +37,8 @@ ModelLocation locate_model(const std::string& model, ModelFiles needed, const Pr
     throw Error("{} has no config.json; give the folder that holds the model's config.json and safetensors", model);
   }
   const Path extension = Path(model).extension();
-  if (!is_hub_id(model) || extension == ".gguf" || extension == ".json" || extension == ".hwprofile") {
+  if (!is_hub_id(model) || extension == ".gguf" || extension == ".json" || extension == ".safetensors" ||
+      extension == ".hwprofile") {
     throw Error("{} does not exist; give a model's folder, or a hub id such as HuggingFaceTB/SmolLM2-135M-Instruct",
                 model);
   }
@@ -51,11 +53,13 @@ ModelLocation locate_model(const std::string& model, ModelFiles needed, const Pr
 }
 
 Vocabulary open_vocabulary(const ModelLocation& location) {
+  if (is_native_file(location.path)) return read_vocabulary(NativeWeights(location.path).texts());
   return location.is_folder() ? read_vocabulary(location.path) : read_vocabulary(GgufReader(location.path).metadata());
 }
 
 std::unique_ptr<Weights> open_weights(const ModelLocation& location) {
   if (location.is_folder()) return std::make_unique<FolderWeights>(location.path);
+  if (is_native_file(location.path)) return std::make_unique<NativeWeights>(location.path);
   return std::make_unique<GgufWeights>(location.path);
 }
 
@@ -66,8 +70,19 @@ void check_vocabulary_fits(const Vocabulary& vocabulary, const Architecture& mod
   }
 }
 
+RunnableModel::RunnableModel(const std::string& model, const Progress& progress)
+    : location(locate_model(model, ModelFiles::weights, progress)),
+      weights(open_weights(location)),
+      tokenizer(open_vocabulary(location)) {
+  check_vocabulary_fits(tokenizer.vocabulary(), architecture(), location);
+}
+
 SourceModel::SourceModel(const ModelLocation& location)
-    : name(location.name), weights(source_folder(location)), tokenizer(read_vocabulary(location.path)) {
+    : name(location.name),
+      weights(source_folder(location)),
+      texts(read_model_texts(location.path)),
+      tokenizer(read_vocabulary(texts)) {
+  texts.files["config.json"] = weights.config();
   check_vocabulary_fits(tokenizer.vocabulary(), architecture(), location);
 }
 

@@ -20,12 +20,23 @@ struct ModelLocation {
 // A path that exists wins over a hub id. Of a hub model, only the `needed` files are fetched.
 ModelLocation locate_model(const std::string& model, ModelFiles needed, const Progress& progress);
 
-// From a folder or a GGUF file.
+// From a folder, a GGUF file or a native file.
 Vocabulary open_vocabulary(const ModelLocation& location);
 std::unique_ptr<Weights> open_weights(const ModelLocation& location);
 
 // Refuses a tokenizer with ids that the embedding has no row for.
 void check_vocabulary_fits(const Vocabulary& vocabulary, const Architecture& model, const ModelLocation& location);
+
+// A model in any form that can be run.
+struct RunnableModel {
+  RunnableModel(const std::string& model, const Progress& progress);
+
+  const Architecture& architecture() const { return weights->architecture(); }
+
+  ModelLocation location;
+  std::unique_ptr<Weights> weights;
+  Tokenizer tokenizer;
+};
 
 // A model in its original form, which is what can be profiled and quantized.
 struct SourceModel {
@@ -35,6 +46,7 @@ struct SourceModel {
 
   std::string name;
   FolderWeights weights;
+  ModelTexts texts;
   Tokenizer tokenizer;
 };
 

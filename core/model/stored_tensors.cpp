@@ -38,6 +38,16 @@ std::vector<StoredTensor> stored_tensors(const Architecture& model, Naming namin
   return tensors;
 }
 
+bool is_transposed_in_folder(const Architecture& model, WeightId id) {
+  return model.family->folder_transposes_blocks && id.in_block() && id.is_matrix();
+}
+
+std::vector<int64_t> folder_shape(const Architecture& model, const StoredTensor& tensor) {
+  const auto [rows, columns] = tensor.shape;
+  if (tensor.parts.front().is_vector()) return {columns};
+  return is_transposed_in_folder(model, tensor.parts.front()) ? std::vector{columns, rows} : std::vector{rows, columns};
+}
+
 std::map<WeightId, Slot> weight_slots(const Architecture& model, Naming naming) {
   std::map<WeightId, Slot> slots;
   for (const StoredTensor& tensor : stored_tensors(model, naming)) {

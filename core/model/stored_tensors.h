@@ -19,6 +19,9 @@ struct StoredTensor {
 
 std::vector<StoredTensor> stored_tensors(const Architecture& model, Naming naming);
 
+bool is_transposed_in_folder(const Architecture& model, WeightId id);
+std::vector<int64_t> folder_shape(const Architecture& model, const StoredTensor& tensor);
+
 // Where one weight lies: its tensor, and its first row there (for a vector, its first element).
 struct Slot {
   std::string tensor;

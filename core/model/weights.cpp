@@ -1,33 +1,15 @@
 #include "core/model/weights.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/elementwise.h"
-#include "kernels/products.h"
 #include "kernels/reductions.h"
 
 namespace headwise {
-namespace {
-
-class DenseMatrix : public Matrix {
- public:
-  explicit DenseMatrix(Tensor weights) : weights_(std::move(weights)) {}
-
-  void apply(const Tensor& inputs, const Tensor& outputs, bool accumulate) const override {
-    multiply(inputs, transposed(weights_), outputs, {.accumulate = accumulate});
-  }
-  void apply_backward(const Tensor& output_gradient, const Tensor& input_gradient) const override {
-    multiply(output_gradient, weights_, input_gradient);
-  }
-
- private:
-  Tensor weights_;
-};
-
-}  // namespace
 
 std::unique_ptr<Matrix> Weights::load_matrix(Device& device, std::span<const WeightId> ids, NumberType type) const {
-  if (ids.size() == 1) return std::make_unique<DenseMatrix>(converted(load(device, ids[0]), type));
+  if (ids.size() == 1) return dense_matrix(converted(load(device, ids[0]), type));
   int64_t rows = 0;
   for (const WeightId id : ids) rows += architecture().shape(id).rows;
   const Tensor stack(device, rows, architecture().shape(ids[0]).columns, type);
@@ -37,7 +19,16 @@ std::unique_ptr<Matrix> Weights::load_matrix(Device& device, std::span<const Wei
     copy(part, stack.slice_rows(first, part.rows()));
     first += part.rows();
   }
-  return std::make_unique<DenseMatrix>(stack);
+  return dense_matrix(stack);
+}
+
+std::unique_ptr<Matrix> Weights::load_table(Device& device, WeightId id) const {
+  return stored_matrix(load(device, id));
+}
+
+NumberType sixteen_bit_type(std::span<const Tensor> weights) {
+  const bool fits = std::ranges::all_of(weights, [](const Tensor& weight) { return peak(weight) <= kLargestHalf; });
+  return fits ? NumberType::f16 : NumberType::bf16;
 }
 
 void check_finite(const Weights& weights, Device& device, const Progress& progress) {

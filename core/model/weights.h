@@ -5,20 +5,9 @@
 
 #include "core/base/progress.h"
 #include "core/model/architecture.h"
-#include "kernels/tensor.h"
+#include "core/model/matrix.h"
 
 namespace headwise {
-
-// What the network may do with a weight matrix, however it is held.
-class Matrix {
- public:
-  virtual ~Matrix() = default;
-
-  // outputs = inputs * W', with a row for each token.
-  virtual void apply(const Tensor& inputs, const Tensor& outputs, bool accumulate) const = 0;
-  // input_gradient = output_gradient * W.
-  virtual void apply_backward(const Tensor& output_gradient, const Tensor& input_gradient) const = 0;
-};
 
 // A model's numbers, brought to a device one weight at a time.
 class Weights {
@@ -30,7 +19,12 @@ class Weights {
   virtual Tensor load(Device& device, WeightId id) const = 0;
   // The stack of `ids`, ready for inputs of the given type.
   virtual std::unique_ptr<Matrix> load_matrix(Device& device, std::span<const WeightId> ids, NumberType type) const;
+  // A matrix whose rows are looked up, in as little memory as it is stored in.
+  virtual std::unique_ptr<Matrix> load_table(Device& device, WeightId id) const;
 };
+
+// F16 is finer, and llama.cpp runs it more exactly; BF16 is for weights that F16 cannot reach.
+NumberType sixteen_bit_type(std::span<const Tensor> weights);
 
 // Refuses weights that hold a NaN or an infinity.
 void check_finite(const Weights& weights, Device& device, const Progress& progress);

@@ -2,25 +2,15 @@
 
 #include <algorithm>
 
-#include "kernels/elementwise.h"
-
 namespace headwise {
 
 Stream embed(const Weights& weights, const Windows& windows, const Compute& compute) {
-  const Architecture& model = weights.architecture();
-  expect(std::ranges::all_of(windows.tokens, [&](Token token) { return token >= 0 && token < model.vocabulary; }),
-         "tokens that the embedding has");
-  const Tensor table = weights.load(compute.device, {Part::embedding});
-  const Tensor positions = model.has({Part::positions})
-                               ? copied(weights.load(compute.device, {Part::positions}).slice_rows(0, windows.length))
-                               : Tensor();
+  const Embedding embedding(weights, compute.device);
   const int64_t step = std::max<int64_t>(compute.device.traits().batch_tokens / windows.length, 1) * windows.length;
   Stream stream{.length = windows.length};
   for (int64_t first = 0; first < windows.size(); first += step) {
     const auto tokens = std::span(windows.tokens).subspan(first, std::min(step, windows.size() - first));
-    const Tensor rows = gathered(table, {.rows = Tensor::upload(compute.device, tokens)});
-    if (positions) add(rows, positions);
-    stream.batches.push_back({first, compute.parking.park(rows)});
+    stream.batches.push_back({first, compute.parking.park(embedding(tokens, windows.length))});
   }
   return stream;
 }
@@ -33,7 +23,7 @@ Stream forward(const Weights& weights, Stream stream, int end_layer, const Compu
       const Activations activations = block.activations(batch.rows.get());
       if (observer) observer(layer, batch.first_token, activations);
       batch.rows = compute.parking.park(block.output(activations));
-      stage.advance(block_work(weights.architecture(), layer) * activations.input.rows());
+      stage.advance(block_work(weights.architecture(), layer) * activations.input().rows());
     }
   }
   return stream;

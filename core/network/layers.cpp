@@ -1,5 +1,6 @@
 #include "core/network/layers.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/model/family.h"
@@ -14,6 +15,21 @@ Norm load_norm(const Weights& weights, WeightId id, Device& device) {
           .biases = model.has(bias) ? copied(weights.load(device, bias)) : Tensor::zeros(device, 1, model.width),
           .epsilon = model.norm_epsilon,
           .centred = model.family->centred_norms};
+}
+
+Embedding::Embedding(const Weights& weights, Device& device)
+    : device_(device),
+      vocabulary_(weights.architecture().vocabulary),
+      table_(weights.load_table(device, {Part::embedding})) {
+  if (weights.architecture().has({Part::positions})) positions_ = copied(weights.load(device, {Part::positions}));
+}
+
+Tensor Embedding::operator()(std::span<const Token> tokens, int64_t length, int64_t first_position) const {
+  expect(std::ranges::all_of(tokens, [&](Token token) { return token >= 0 && token < vocabulary_; }),
+         "tokens that the embedding has");
+  Tensor stream = table_->rows(Tensor::upload(device_, tokens));
+  if (positions_) add(stream, positions_.slice_rows(first_position, length));
+  return stream;
 }
 
 Linear::Linear(const Weights& weights, std::initializer_list<WeightId> ids, const Compute& compute) {
@@ -69,13 +85,38 @@ HeadProjection::HeadProjection(const Weights& weights, int layer, int64_t length
   if (shape.rope.width > 0) rotation_ = rotation_table(compute.device, shape.rope.frequencies(), length);
 }
 
-Heads HeadProjection::operator()(const Tensor& input) const {
+Heads HeadProjection::operator()(const Tensor& input, KeyValueCache* cache) const {
   const Tensor joined = linear_(input, input.type());
+  if (cache != nullptr) return continued(joined, *cache);
   return {.queries = split_heads(linear_.columns_of(Part::query, joined), layout_, rotation_),
           .keys = split_heads(linear_.columns_of(Part::key, joined), layout_.of_keys(), rotation_),
           .values = split_heads(linear_.columns_of(Part::value, joined), layout_.of_keys()),
           .layout = layout_,
           .score_scale = score_scale_};
+}
+
+Heads HeadProjection::continued(const Tensor& joined, KeyValueCache& cache) const {
+  const int64_t past = cache.tokens;
+  const auto remember = [&](Part part, Tensor& memory, const Tensor& rotation) {
+    const Tensor fresh = linear_.columns_of(part, joined);
+    if (!memory) {
+      memory =
+          Tensor(fresh.device(), layout_.length * layout_.key_heads, fresh.columns() / layout_.key_heads, fresh.type());
+    }
+    split_heads_into(fresh, memory, layout_.of_keys(), past, rotation);
+  };
+  remember(Part::key, cache.keys, rotation_);
+  remember(Part::value, cache.values, {});
+  cache.tokens += joined.rows();
+  const HeadLayout layout{joined.rows(), layout_.key_heads, layout_.members};
+  return {.queries = split_heads(linear_.columns_of(Part::query, joined), layout,
+                                 rotation_ ? rotation_.slice_rows(past, joined.rows()) : Tensor()),
+          .keys = cache.keys,
+          .values = cache.values,
+          .layout = layout,
+          .score_scale = score_scale_,
+          .past = past,
+          .key_length = layout_.length};
 }
 
 Tensor HeadProjection::joined_gradient(const Heads& gradients) const {

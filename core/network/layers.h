@@ -4,6 +4,7 @@
 
 #include "core/model/weights.h"
 #include "core/network/compute.h"
+#include "core/text/vocabulary.h"
 #include "kernels/attention.h"
 #include "kernels/layers.h"
 
@@ -11,6 +12,20 @@
 namespace headwise {
 
 Norm load_norm(const Weights& weights, WeightId id, Device& device);
+
+class Embedding {
+ public:
+  Embedding(const Weights& weights, Device& device);
+
+  // The stream of windows of `length` tokens, each of which starts at `first_position`.
+  Tensor operator()(std::span<const Token> tokens, int64_t length, int64_t first_position = 0) const;
+
+ private:
+  Device& device_;
+  int64_t vocabulary_;
+  std::unique_ptr<Matrix> table_;
+  Tensor positions_;
+};
 
 // Matrices that read the same input, applied as one, with their biases.
 class Linear {
@@ -36,17 +51,27 @@ class Linear {
   Tensor biases_;
 };
 
+// One layer's keys and values for the tokens of one text so far.
+struct KeyValueCache {
+  Tensor keys;
+  Tensor values;
+  int64_t tokens = 0;
+};
+
 // From attention's normalized input to queries, keys and values, split into heads and turned by their positions.
 class HeadProjection {
  public:
   HeadProjection(const Weights& weights, int layer, int64_t length, const Compute& compute);
 
-  Heads operator()(const Tensor& input) const;
+  // With a cache, the input goes on from the tokens in it and is added to them, up to `length` in all.
+  Heads operator()(const Tensor& input, KeyValueCache* cache = nullptr) const;
   // The gradient of the linear layer's output.
   Tensor joined_gradient(const Heads& gradients) const;
   const Linear& linear() const { return linear_; }
 
  private:
+  Heads continued(const Tensor& joined, KeyValueCache& cache) const;
+
   Linear linear_;
   HeadLayout layout_;
   float score_scale_;

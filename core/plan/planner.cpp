@@ -3,35 +3,56 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/byte_size.h"
 #include "core/plan/ceilings.h"
 
 namespace headwise {
 
-bool Plan::rounds_anything() const {
-  return std::ranges::any_of(formats, [](const auto& entry) { return entry.second->grid.has_value(); });
+namespace {
+
+// A tensor has one type, so a pin on part of it can only set a floor. A pin on all of it gets the narrowest codes that
+// are wide enough.
+std::vector<const Format*> formats_for(const StoredTensor& tensor, const PinnedUnits& pinned) {
+  int halves = 0;
+  bool is_whole = !pinned.empty();
+  for (const WeightId id : tensor.parts) {
+    if (!pinned.contains(id)) continue;
+    halves = std::max(halves, std::ranges::max(pinned.at(id)));
+    is_whole = is_whole && std::ranges::min(pinned.at(id)) > 0;
+  }
+  std::vector<const Format*> allowed;
+  for (const Format& format : formats()) {
+    if (!format.fits(tensor.shape.columns) || 2 * format.code_bits < halves) continue;
+    if (!is_whole || allowed.empty() || format.code_bits == allowed.front()->code_bits) allowed.push_back(&format);
+  }
+  return allowed;
 }
 
-Planner::Planner(const Architecture& model, int64_t header_bytes, const Curves& curves)
+}  // namespace
+
+Planner::Planner(const Architecture& model, int64_t header_bytes, const Curves& curves, const PinnedUnits& pinned)
     : model_(model),
       parameters_(model.parameters()),
       header_bytes_(header_bytes),
       fixed_bytes_(header_bytes + gguf_fixed_bytes(model)),
       predicts_(!curves.empty()),
-      units_(make_units(model, curves)),
+      has_pins_(!pinned.empty()),
+      units_(make_units(model, curves, pinned)),
       knapsack_(make_knapsack(units_)) {}
 
-Planner::Planner(const Profile& profile)
-    : Planner(profile.architecture, profile.gguf_header_bytes, profile.costs.curves) {}
+Planner::Planner(const Profile& profile, std::span<const Pin> pins)
+    : Planner(profile.architecture, profile.gguf_header_bytes, profile.costs.curves,
+              pins.empty() ? PinnedUnits() : resolve_pins(pins, profile.architecture, profile.heads)) {}
 
-std::vector<Planner::Unit> Planner::make_units(const Architecture& model, const Curves& curves) {
+std::vector<Planner::Unit> Planner::make_units(const Architecture& model, const Curves& curves,
+                                               const PinnedUnits& pinned) {
   std::vector<Unit> units;
   for (const StoredTensor& tensor : gguf_matrices(model)) {
     Unit& unit = units.emplace_back(Unit{.tensor = tensor});
-    for (const Format& format : formats()) {
+    for (const Format* allowed : formats_for(tensor, pinned)) {
+      const Format& format = *allowed;
       // A profile prices only the formats that existed when it was made.
       const bool priced = curves.empty() || !format.grid || curves.at(tensor.parts.front()).contains(format.name);
-      if (!format.fits(tensor.shape.columns) || !priced) continue;
+      if (!priced) continue;
       double cost = curves.empty() ? tensor.shape.size() * std::pow(4, -format.bits()) : 0;
       for (const WeightId id : tensor.parts) {
         if (!curves.empty() && format.grid) cost += curves.at(id).at(std::string(format.name));
@@ -53,12 +74,8 @@ Plan Planner::plan(Target target) const {
   const bool in_bits = target.kind == Target::Kind::bits;
   // The header and the F32 norms put a 16-bit file a little over 16 bits.
   if (in_bits ? target.value >= 16 : target.value >= sixteen_bit().bytes) return sixteen_bit();
-  const auto budget = static_cast<int64_t>(in_bits ? target.value * parameters_ / 8 + 1e-3 : target.value);
-  if (budget < fixed_bytes_ + knapsack_.least_bytes()) {
-    const Plan least = smallest();
-    throw Error("the target is below the smallest file for this model, {}; ask for at least --size {} or --bits {:.2f}",
-                format_byte_size(least.bytes), least.bytes, std::ceil(least.bits * 100) / 100);
-  }
+  const int64_t budget = budget_of(target, model_);
+  if (budget < fixed_bytes_ + knapsack_.least_bytes()) refuse_target(smallest(), has_pins_);
   return plan_of(knapsack_.solve(budget - fixed_bytes_));
 }
 

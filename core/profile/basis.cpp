@@ -1,7 +1,8 @@
-#include "core/profile/balance.h"
+#include "core/profile/basis.h"
 
 #include <algorithm>
 
+#include "core/base/statistics.h"
 #include "kernels/elementwise.h"
 
 namespace headwise {
@@ -19,35 +20,52 @@ int64_t feeding_output(const Architecture& model, WeightId feeder, int64_t colum
   return column / layer.head_size / (layer.heads / layer.key_heads) * layer.head_size + column % layer.head_size;
 }
 
-std::vector<float> BalancedWeights::input_factors(WeightId id) const {
+bool has_column_scales(const Architecture& model, WeightId matrix) {
+  return matrix.in_block() && std::ranges::none_of(model.family->balance_points, [&](const BalancePoint& point) {
+           return std::ranges::count(point.readers, matrix.part) > 0;
+         });
+}
+
+std::span<const int32_t> RebasedWeights::neuron_order(int layer) const {
+  const auto found = basis_.neuron_orders.find(layer);
+  return found != basis_.neuron_orders.end() ? std::span(found->second) : std::span<const int32_t>();
+}
+
+RebasedWeights::Change RebasedWeights::input_change(WeightId id) const {
+  Change change;
+  if (id.bias) return change;
+  if (id.part == Part::down) change.order = neuron_order(id.layer);
   for (const BalancePoint& point : balance_points(architecture(), id.layer)) {
-    const auto found = balance_.find({point.feeder, id.layer});
-    if (id.bias || found == balance_.end() || std::ranges::count(point.readers, id.part) == 0) continue;
-    std::vector<float> factors(architecture().shape(id).columns);
-    for (int64_t j = 0; j < std::ssize(factors); ++j) {
-      factors[j] = found->second[feeding_output(architecture(), found->first, j)];
+    const auto found = basis_.balance.find({point.feeder, id.layer});
+    if (found == basis_.balance.end() || std::ranges::count(point.readers, id.part) == 0) continue;
+    for (int64_t j = 0; j < architecture().shape(id).columns; ++j) {
+      change.factors.push_back(found->second[feeding_output(architecture(), found->first, j)]);
     }
-    return factors;
   }
-  return {};
+  return change;
 }
 
-std::vector<float> BalancedWeights::output_factors(WeightId id) const {
-  const auto found = balance_.find({id.part, id.layer});
-  std::vector<float> factors = found != balance_.end() ? found->second : std::vector<float>();
-  for (float& factor : factors) factor = 1 / factor;
-  return factors;
+RebasedWeights::Change RebasedWeights::output_change(WeightId id) const {
+  Change change;
+  if (id.part == Part::gate || id.part == Part::up) change.order = neuron_order(id.layer);
+  if (const auto found = basis_.balance.find({id.part, id.layer}); found != basis_.balance.end()) {
+    change.factors = inverses_of(found->second);
+  }
+  return change;
 }
 
-Tensor BalancedWeights::load(Device& device, WeightId id) const {
-  const auto upload = [&](const std::vector<float>& factors) {
-    return factors.empty() ? Tensor() : Tensor::upload(device, factors);
-  };
-  const Tensor inputs = upload(input_factors(id));
-  const Tensor outputs = upload(output_factors(id));
+Tensor RebasedWeights::load(Device& device, WeightId id) const {
+  const auto upload = [&](const auto& values) { return values.empty() ? Tensor() : Tensor::upload(device, values); };
+  // A vector's outputs are its columns.
+  const Change rows = id.is_vector() ? Change() : output_change(id);
+  const Change columns = id.is_vector() ? output_change(id) : input_change(id);
   Tensor weight = original_.load(device, id);
-  if (!inputs && !outputs) return weight;
-  return scaled(weight, id.is_vector() ? Factors{.columns = outputs} : Factors{.rows = outputs, .columns = inputs});
+  if (!rows.factors.empty() || !columns.factors.empty()) {
+    weight = scaled(weight, {upload(rows.factors), upload(columns.factors)});
+  }
+  if (!rows.order.empty() || !columns.order.empty())
+    weight = gathered(weight, {upload(rows.order), upload(columns.order)});
+  return weight;
 }
 
 }  // namespace headwise

@@ -7,9 +7,17 @@
 
 namespace headwise {
 
-// A change of basis that leaves the model's function alone. For each feeder of a balance point, it holds the factors
-// that its outputs are divided by and its readers' columns multiplied by.
-using Balance = std::map<WeightId, std::vector<float>>;
+// Changes to the weights that leave the model's function alone.
+struct Basis {
+  // For each feeder of a balance point: the factors that its outputs are divided by and its readers' columns
+  // multiplied by. They are in the original order.
+  std::map<WeightId, std::vector<float>> balance;
+  // For each layer, which of the original neurons each one is.
+  std::map<int, std::vector<int32_t>> neuron_orders;
+
+  bool operator==(const Basis&) const = default;
+  bool is_original() const { return balance.empty() && neuron_orders.empty(); }
+};
 
 // The family's balance points in a layer, or those outside the blocks.
 std::vector<BalancePoint> balance_points(const Architecture& model, int layer);
@@ -17,21 +25,30 @@ std::vector<BalancePoint> balance_points(const Architecture& model, int layer);
 // Which of the feeder's outputs a reader's column reads. Several heads of O read each head of V.
 int64_t feeding_output(const Architecture& model, WeightId feeder, int64_t column);
 
-// It follows changes to the balance.
-class BalancedWeights : public Weights {
+// Whether the matrix has no feeder that could be rescaled, so that a native file gives it column scales instead.
+bool has_column_scales(const Architecture& model, WeightId matrix);
+
+// It follows changes to the basis.
+class RebasedWeights : public Weights {
  public:
-  BalancedWeights(const Weights& original, const Balance& balance) : original_(original), balance_(balance) {}
+  RebasedWeights(const Weights& original, const Basis& basis) : original_(original), basis_(basis) {}
 
   const Architecture& architecture() const override { return original_.architecture(); }
   Tensor load(Device& device, WeightId id) const override;
 
-  // Empty where nothing changes.
-  std::vector<float> input_factors(WeightId id) const;
-  std::vector<float> output_factors(WeightId id) const;
+  // One side of a weight is multiplied by `factors` and then put in `order`. Each is empty where nothing changes.
+  struct Change {
+    std::vector<float> factors;
+    std::span<const int32_t> order;
+  };
+  Change input_change(WeightId id) const;
+  Change output_change(WeightId id) const;
 
  private:
+  std::span<const int32_t> neuron_order(int layer) const;
+
   const Weights& original_;
-  const Balance& balance_;
+  const Basis& basis_;
 };
 
 }  // namespace headwise

@@ -2,26 +2,38 @@
 
 #include <optional>
 
-#include "core/profile/balance.h"
+#include "core/profile/basis.h"
 #include "core/profile/hessians.h"
-#include "core/round/rounder.h"
+#include "core/round/tile_rounder.h"
 
 namespace headwise {
 
-// The balanced model, with what an error in each of its matrices costs. It follows changes to the balance.
+// For the matrices that has_column_scales(): what their columns are multiplied by before rounding.
+using ColumnFactors = std::map<WeightId, std::vector<float>>;
+
+// The model in its new basis, with what an error in each of its matrices costs. It follows changes to the basis.
 class CostModel {
  public:
-  CostModel(const Weights& original, const Balance& balance, const Sensitivities& sensitivities, Hessians& hessians)
-      : weights_(original, balance), sensitivities_(sensitivities), hessians_(hessians) {}
+  CostModel(const Weights& original, const Basis& basis, const ColumnFactors& column_factors,
+            const Sensitivities& sensitivities, Hessians& hessians);
 
   const Weights& weights() const { return weights_; }
+  int64_t tokens() const { return hessians_.tokens(); }
+  std::span<const float> token_weights(WeightId matrix) const;
   std::vector<float> row_costs(WeightId matrix) const;
   Hessian hessian(WeightId matrix);
-  // Rounds some of a matrix's rows. Its layer must be fully balanced by now.
+  // From the original basis to this one.
+  Tensor rebased_covariance(WeightId matrix, const Tensor& covariance) const;
+
+  // For these, the basis of the matrix's layer must be settled.
   RoundedRows round(WeightId matrix, const Tensor& rows, const Grid& grid);
+  TileRounder tile_rounder(WeightId matrix, Device& device);
+  // To aim at other weights than the matrix's own, under another Hessian.
+  TileRounder tile_rounder(WeightId matrix, const Tensor& target, const Hessian& hessian) const;
 
  private:
-  BalancedWeights weights_;
+  RebasedWeights weights_;
+  const ColumnFactors& column_factors_;
   const Sensitivities& sensitivities_;
   Hessians& hessians_;
   std::optional<WeightId> rounder_owner_;

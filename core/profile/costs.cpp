@@ -3,59 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
-#include "core/base/statistics.h"
 #include "core/grids/format.h"
+#include "core/profile/balancing.h"
 #include "kernels/elementwise.h"
 #include "kernels/reductions.h"
 
 namespace headwise {
 namespace {
 
-// Widens the columns whose errors cost most for their size, so that they get a finer share of their group's grid.
-std::vector<float> balancing_factors(CostModel& costs, const BalancePoint& point, int layer, Device& device) {
-  constexpr float kDamping = 0.03F;
-  constexpr float kExponent = 1.F / 8;
-  constexpr float kLargestFactor = 8;
-  const Architecture& model = costs.weights().architecture();
-  const int64_t width = model.shape({point.readers.front(), layer}).columns;
-
-  const Tensor spreads = Tensor::zeros(device, 1, width);
-  Hessian mixture{Tensor::zeros(device, width, width), std::vector<float>(width)};
-  for (const Part part : point.readers) {
-    const WeightId reader{part, layer};
-    const Tensor energy = column_squares(converted(costs.weights().load(device, reader), NumberType::f32),
-                                         Tensor::upload(device, costs.row_costs(reader)));
-    add(spreads, energy);
-    const std::vector<float> energies = energy.download();
-    mixture = mixed(mixture, costs.hessian(reader), std::accumulate(energies.begin(), energies.end(), 0.F));
-  }
-  std::vector<int32_t> order(width);
-  std::iota(order.begin(), order.end(), 0);
-  const std::vector<float> inverse_diagonal = column_squares(inverse_factor(mixture, order, kDamping)).download();
-  const std::vector<float> diagonal = mixture.matrix.diagonal().download();
-  const std::vector<float> spread = spreads.download();
-
-  const WeightId feeder{point.feeder, layer};
-  std::vector<double> cost_sums(model.shape({point.feeder, layer, true}).columns);
-  std::vector<double> spread_sums(cost_sums.size());
-  for (int64_t j = 0; j < width; ++j) {
-    cost_sums[feeding_output(model, feeder, j)] += std::sqrt(static_cast<double>(diagonal[j]) / inverse_diagonal[j]);
-    spread_sums[feeding_output(model, feeder, j)] += spread[j];
-  }
-  std::vector<float> factors(cost_sums.size());
-  for (size_t i = 0; i < factors.size(); ++i) {
-    factors[i] = std::pow((cost_sums[i] + 1e-60) / (spread_sums[i] + 1e-60), kExponent);
-  }
-  const float typical = median(factors);
-  for (float& factor : factors) factor = std::clamp(factor / typical, 1 / kLargestFactor, kLargestFactor);
-  return factors;
-}
-
-std::map<std::string, double, std::less<>> measure_curve(CostModel& costs, WeightId id, uint32_t seed, Device& device,
-                                                         const Progress& progress) {
-  const Tensor weights = converted(costs.weights().load(device, id), NumberType::f32);
-  const std::vector<float> row_costs = costs.row_costs(id);
+RowSample sample_of(const Tensor& weights, std::span<const float> row_costs, WeightId id, uint32_t seed) {
   const std::vector<float> squares = row_squares(weights).download();
   const std::vector<float> peaks = row_peaks(weights).download();
   std::vector<double> sizes(weights.rows());
@@ -64,22 +22,91 @@ std::map<std::string, double, std::less<>> measure_curve(CostModel& costs, Weigh
     sizes[i] = row_costs[i] * (static_cast<double>(squares[i]) + 8.0 * peaks[i] * peaks[i]);
   }
   const double offset = scrambled(scrambled(seed) + id.layer * 64 + static_cast<int>(id.part)) * 0x1p-32;
-  const RowSample sample = sample_rows(sizes, id.in_block() ? 96 : 1024, offset);
-  const Tensor rows = sample.rows.empty() ? Tensor() : gathered(weights, {.rows = Tensor::upload(device, sample.rows)});
+  return sample_rows(sizes, id.in_block() ? 96 : 1024, offset);
+}
 
-  // Formats of one shape come together, so that they share a factorization.
-  std::vector<Format> by_shape(formats().begin(), formats().end());
-  std::ranges::stable_sort(by_shape, {}, [](const Format& f) { return std::pair(f.shape().block, f.shape().group); });
-  std::map<std::string, double, std::less<>> curve;
-  for (const Format& format : by_shape) {
-    if (!format.fits(weights.columns())) continue;
-    double& kl = curve[std::string(format.name)];
-    if (!format.grid || !rows) continue;
-    progress.throw_if_stopped();
-    const std::vector<float> losses = costs.round(id, rows, *format.grid).losses.download();
-    for (size_t i = 0; i < losses.size(); ++i) kl += sample.multiples[i] * row_costs[sample.rows[i]] * losses[i] / 2;
+// Prices one matrix by really rounding a sample of its rows.
+class Pricer {
+ public:
+  Pricer(CostModel& costs, WeightId id, uint32_t seed, Device& device, const Progress& progress)
+      : costs_(costs),
+        id_(id),
+        progress_(progress),
+        weights_(converted(costs.weights().load(device, id), NumberType::f32)),
+        row_costs_(costs.row_costs(id)),
+        sample_(sample_of(weights_, row_costs_, id, seed)) {}
+
+  Curves::mapped_type format_curve() const {
+    const Tensor rows =
+        sample_.rows.empty() ? Tensor() : gathered(weights_, {.rows = Tensor::upload(weights_.device(), sample_.rows)});
+    // Formats of one shape come together, so that they share a factorization.
+    std::vector<Format> by_shape(formats().begin(), formats().end());
+    std::ranges::stable_sort(by_shape, {}, [](const Format& f) { return std::pair(f.shape().block, f.shape().group); });
+    Curves::mapped_type curve;
+    for (const Format& format : by_shape) {
+      if (!format.fits(weights_.columns())) continue;
+      curve[std::string(format.name)] =
+          format.grid && rows ? kl_of(costs_.round(id_, rows, *format.grid).losses.download()) : 0;
+    }
+    return curve;
   }
-  return curve;
+
+  // The whole matrix's KL at each width is shared out among its tiles.
+  std::vector<WidthCurve> unit_curves() const {
+    TileRounder rounder = costs_.tile_rounder(id_, weights_, costs_.hessian(id_));
+    const std::array<double, kWidestCode + 1> whole = kl_at_each_width(rounder);
+    const std::vector<double> tile_costs = rounder.tile_costs(row_costs_);
+    const double total = std::accumulate(tile_costs.begin(), tile_costs.end(), 1e-300);
+    std::vector<WidthCurve> curves(rounder.layout().units());
+    for (int64_t unit = 0; unit < std::ssize(curves); ++unit) {
+      std::vector<double> shares;
+      for (const int64_t tile : rounder.layout().tiles_of(unit)) shares.push_back(tile_costs[tile] / total);
+      for (int halves = kLeastHalves; halves <= kMostHalves; ++halves) {
+        const std::vector<uint8_t> bits = rounder.layout().spread({.halves = halves, .even = false}, shares);
+        double kl = 0;
+        for (size_t tile = 0; tile < bits.size(); ++tile) kl += shares[tile] * whole[bits[tile]];
+        curves[unit].values[halves - kLeastHalves] = static_cast<float>(kl);
+      }
+    }
+    return curves;
+  }
+
+ private:
+  std::array<double, kWidestCode + 1> kl_at_each_width(TileRounder& rounder) const {
+    // From here on hardly anything is clipped, and the loss follows the square of the step.
+    constexpr int kWidestMeasured = 4;
+    std::array<double, kWidestCode + 1> kl{};
+    for (int bits = kNarrowestCode; bits <= kWidestCode && !sample_.rows.empty(); ++bits) {
+      kl[bits] = bits <= kWidestMeasured ? kl_of(rounder.losses(sample_.rows, bits)) * loss_surcharge(bits)
+                                         : kl[bits - 1] * std::pow(((1 << (bits - 1)) - 1.0) / ((1 << bits) - 1), 2);
+    }
+    return kl;
+  }
+
+  double kl_of(const std::vector<float>& losses) const {
+    progress_.throw_if_stopped();
+    double kl = 0;
+    for (size_t i = 0; i < losses.size(); ++i) kl += sample_.multiples[i] * row_costs_[sample_.rows[i]] * losses[i] / 2;
+    return kl;
+  }
+
+  CostModel& costs_;
+  WeightId id_;
+  const Progress& progress_;
+  Tensor weights_;
+  std::vector<float> row_costs_;
+  RowSample sample_;
+};
+
+void change_basis(CostModel& costs, int layer, Basis& basis, Device& device, const Progress& progress) {
+  for (const BalancePoint& point : balance_points(costs.weights().architecture(), layer)) {
+    std::vector<float> factors = balancing_factors(costs, point, layer, device);
+    basis.balance[{point.feeder, layer}] = std::move(factors);
+    progress.throw_if_stopped();
+  }
+  if (layer == kOutsideBlocks) return;
+  std::vector<int32_t> order = neurons_by_cost(costs, layer, device);
+  basis.neuron_orders[layer] = std::move(order);
 }
 
 }  // namespace
@@ -112,18 +139,23 @@ RowSample sample_rows(std::span<const double> sizes, int64_t count, double offse
 
 Costs measure_costs(const Weights& weights, const Sensitivities& sensitivities, Hessians& hessians,
                     const CostOptions& options, Device& device, const Progress& progress) {
-  const std::vector<WeightId> matrices = weights.architecture().matrices();
-  Stage stage(progress, "Pricing formats", matrices.size());
+  const Architecture& model = weights.architecture();
+  Stage stage(progress, "Pricing formats", model.matrices().size());
   Costs result;
-  CostModel costs(weights, result.balance, sensitivities, hessians);
-  for (const WeightId id : matrices) {
-    for (const BalancePoint& point : balance_points(weights.architecture(), id.layer)) {
-      if (options.keep_basis || result.balance.contains({point.feeder, id.layer})) continue;
-      std::vector<float> factors = balancing_factors(costs, point, id.layer, device);
-      result.balance[{point.feeder, id.layer}] = std::move(factors);
-      progress.throw_if_stopped();
+  CostModel costs(weights, result.basis, result.column_factors, sensitivities, hessians);
+  std::set<int> rebased;
+  for (const WeightId id : model.matrices()) {
+    if (!options.keep_basis && rebased.insert(id.layer).second)
+      change_basis(costs, id.layer, result.basis, device, progress);
+    const Pricer pricer(costs, id, options.seed, device, progress);
+    result.curves[id] = pricer.format_curve();
+    if (fits_native_grid(model)) {
+      // Only down lacks a feeder, and up has as many outputs as it has columns.
+      if (has_column_scales(model, id)) {
+        result.column_factors[id] = balancing_factors(costs, {Part::up, {id.part}}, id.layer, device);
+      }
+      result.unit_curves[id] = pricer.unit_curves();
     }
-    result.curves[id] = measure_curve(costs, id, options.seed, device, progress);
     stage.advance();
   }
   stage.finish();

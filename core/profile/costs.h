@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "core/profile/cost_model.h"
 
 namespace headwise {
@@ -7,9 +9,20 @@ namespace headwise {
 // For each matrix, the KL that it is predicted to add in each format that fits it, by the format's name.
 using Curves = std::map<WeightId, std::map<std::string, double, std::less<>>>;
 
+// The KL that a unit is predicted to add on the native grid, at each half bit.
+struct WidthCurve {
+  std::array<float, kMostHalves - kLeastHalves + 1> values{};
+
+  double at(int halves) const { return halves > kMostHalves ? 0 : values.at(halves - kLeastHalves); }
+  bool operator==(const WidthCurve&) const = default;
+};
+
 struct Costs {
-  Balance balance;
+  Basis basis;
   Curves curves;
+  // These two are empty for a model that the native grid does not fit.
+  ColumnFactors column_factors;
+  std::map<WeightId, std::vector<WidthCurve>> unit_curves;
 };
 
 struct CostOptions {
@@ -17,7 +30,7 @@ struct CostOptions {
   uint32_t seed = 0;
 };
 
-// Balances each layer, then finds its curves by really rounding a sample of each matrix's rows.
+// Changes each layer's basis, then finds its curves by really rounding a sample of each matrix's rows.
 Costs measure_costs(const Weights& weights, const Sensitivities& sensitivities, Hessians& hessians,
                     const CostOptions& options, Device& device, const Progress& progress);
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #include "core/base/statistics.h"
-#include "core/round/plain.h"
+#include "core/profile/role_classifier.h"
 #include "kernels/distributions.h"
 #include "kernels/elementwise.h"
+#include "kernels/packed.h"
 #include "kernels/reductions.h"
+#include "kernels/rounding.h"
 
 namespace headwise {
 namespace {
@@ -29,7 +30,7 @@ class Mean {
 
 struct HeadTally {
   std::array<Mean, kFixedOffsets> at_offset;
-  Mean position_correlation, induction, first_token, entropy, variation, distance, far, output_square;
+  Mean position_correlation, induction, needle, first_token, entropy, variation, distance, far, output_square;
   std::vector<Mean> output;
   std::array<Mean, kFragilityBits.size()> attention_kl;
 
@@ -39,13 +40,13 @@ struct HeadTally {
                         .fixed_offset = std::ranges::max(at_offset, {}, &Mean::value).value(),
                         .position_correlation = position_correlation.value(),
                         .induction = induction.value(),
+                        .needle = needle.value(),
                         .first_token = first_token.value(),
                         .entropy = entropy.value(),
                         .variation = variation.value(),
                         .distance = distance.value(),
                         .far = far.value(),
                         .output_size = std::sqrt(output_square.value())};
-    profile.role = role_by_rules(profile.features);
     double size = 0;
     for (const Mean& element : output) size = std::hypot(size, element.value());
     for (size_t i = 0; i < profile.qfs.size(); ++i) {
@@ -55,6 +56,7 @@ struct HeadTally {
   }
 };
 
+// On the native grid, which is the one that FRAQ will round onto.
 class PlainlyRoundedScores : public Weights {
  public:
   PlainlyRoundedScores(const Weights& original, int bits) : original_(original), bits_(bits) {}
@@ -63,7 +65,9 @@ class PlainlyRoundedScores : public Weights {
   Tensor load(Device& device, WeightId id) const override {
     Tensor weight = original_.load(device, id);
     if (id.bias || (id.part != Part::query && id.part != Part::key)) return weight;
-    return round_to_nearest(converted(weight, NumberType::f32), bits_, plain_group_size(weight.columns())).values;
+    const int64_t groups = weight.columns() / std::gcd<int64_t>(weight.columns(), kWidestGroup);
+    const std::vector<float> widths(weight.rows() * groups, bits_);
+    return round_within_ranges(weight, Tensor::upload(device, widths, weight.rows())).values;
   }
 
  private:
@@ -79,18 +83,41 @@ Heads one_window(Heads heads, int64_t window) {
   return heads;
 }
 
-// One token, then `period` random ones twice over. The commonest and rarest ids are left out.
-Windows repeated_random_tokens(const Windows& text, int64_t vocabulary, int64_t period, uint32_t seed) {
+// Windows that end with a second copy of some tokens, whose first copy lies `distance` back.
+struct Repeats {
+  Windows windows;
+  int64_t repeated;
+  int64_t distance;
+};
+
+// One token, then random ones twice over. The commonest and rarest ids are left out.
+Repeats repeated_random_tokens(const Windows& passages, int64_t vocabulary, uint32_t seed) {
+  constexpr int64_t kSequences = 48;
+  const int64_t period = std::min<int64_t>(32, (passages.length - 1) / 2);
   std::mt19937 random(seed);
   Windows windows{.length = 1 + 2 * period};
-  for (int64_t index = 0; index < text.count(); ++index) {
+  for (int64_t index = 0; index < kSequences; ++index) {
     std::vector<Token> run(period);
     for (Token& token : run) token = static_cast<Token>(vocabulary / 100 + random() % (vocabulary * 2 / 5 + 1));
-    windows.append(text.window(index).first(1));
+    windows.append(passages.window(index % passages.count()).first(1));
     windows.append(run);
     windows.append(run);
   }
-  return windows;
+  return {windows, period, period};
+}
+
+// A phrase from one passage, planted near the start of another and again at its end.
+Repeats needles_in(const Windows& passages) {
+  const int64_t length = passages.length;
+  const int64_t size = std::min<int64_t>(32, length / 4);
+  Windows windows = spread_windows(passages, 4).chosen;
+  for (int64_t index = 0; index < windows.count(); ++index) {
+    const auto needle = passages.window(index * 3 % passages.count()).subspan(length / 2, size);
+    for (const int64_t start : {size, length - size}) {
+      std::ranges::copy(needle, windows.tokens.begin() + index * length + start);
+    }
+  }
+  return {windows, size, length - 2 * size};
 }
 
 class HeadWatcher {
@@ -104,33 +131,35 @@ class HeadWatcher {
   void watch_text(int layer, int64_t first_token, const Activations& activations) {
     const HeadLayout layout = activations.heads.layout;
     if (first_token == 0) start_layer(layer, layout.length);
-    add_outputs(tallies_[layer], activations.attended);
-    for (int64_t window = 0; window < activations.input.rows() / layout.length; ++window) {
+    add_outputs(tallies_[layer], activations.read_by(Part::output));
+    for (int64_t window = 0; window < activations.input().rows() / layout.length; ++window) {
       const Heads heads = one_window(activations.heads, window);
       const Tensor scores = attention_scores(heads);
       add_fragility(tallies_[layer], heads, scores,
-                    activations.attention_input.slice_rows(window * layout.length, layout.length));
+                    activations.read_by(Part::query).slice_rows(window * layout.length, layout.length));
       add_pattern(tallies_[layer], layout,
                   describe_attention(scores, heads, {.far_distance = kLocalReach, .earlier = earlier_scores_}));
       earlier_scores_ = scores;
     }
   }
 
-  // In the second copy, the token that followed the current one lies one period less one back.
-  void watch_repeats(int layer, const Heads& heads) {
-    const int64_t period = heads.layout.length / 2;
-    const auto rows = describe_attention(attention_scores(heads), heads, {.match_offset = period - 1});
+  // In the second copy, the token that followed the current one lies one less than the distance back.
+  void watch_repeats(int layer, const Heads& heads, const Repeats& repeats, Mean HeadTally::* score) {
+    const auto rows = describe_attention(attention_scores(heads), heads, {.match_offset = repeats.distance - 1});
     for (int64_t row = 0; row < std::ssize(rows); ++row) {
-      if (heads.layout.position(row) > period)
-        tallies_[layer][heads.layout.head(row)].induction.add(rows[row].on_match);
+      if (heads.layout.position(row) < heads.layout.length - repeats.repeated) continue;
+      (tallies_[layer][heads.layout.head(row)].*score).add(rows[row].on_match);
     }
   }
 
   std::vector<HeadProfile> profiles() const {
     std::vector<HeadProfile> result;
     for (int layer = 0; layer < std::ssize(tallies_); ++layer) {
-      for (int head = 0; head < std::ssize(tallies_[layer]); ++head) {
-        result.push_back(tallies_[layer][head].finish(layer, head));
+      Mean output_size;
+      for (const HeadTally& tally : tallies_[layer]) output_size.add(std::sqrt(tally.output_square.value()));
+      for (int index = 0; index < std::ssize(tallies_[layer]); ++index) {
+        HeadProfile& head = result.emplace_back(tallies_[layer][index].finish(layer, index));
+        head.features.output_share = output_size.value() > 0 ? head.features.output_size / output_size.value() : 1;
       }
     }
     return result;
@@ -198,18 +227,41 @@ class HeadWatcher {
 
 }  // namespace
 
-std::vector<HeadProfile> profile_heads(const Weights& weights, const Windows& windows, uint32_t seed,
+std::vector<HeadProfile> profile_heads(const Weights& weights, const Windows& passages, uint32_t seed,
                                        const Compute& compute, const Progress& progress) {
   const Architecture& model = weights.architecture();
-  const int64_t period = std::min<int64_t>(64, (windows.length - 1) / 2);
-  const Windows repeats = repeated_random_tokens(windows, model.vocabulary, period, seed);
-  Stage stage(progress, "Watching the heads", blocks_work(model) * (windows.size() + repeats.size()));
+  const Repeats near = repeated_random_tokens(passages, model.vocabulary, seed);
+  const Repeats far = needles_in(passages);
+  Stage stage(progress, "Watching the heads",
+              blocks_work(model) * (passages.size() + near.windows.size() + far.windows.size()));
   HeadWatcher watcher(weights, compute);
-  forward(weights, windows, compute, stage, std::bind_front(&HeadWatcher::watch_text, &watcher));
-  forward(weights, repeats, compute, stage,
-          [&](int layer, int64_t, const Activations& activations) { watcher.watch_repeats(layer, activations.heads); });
+  forward(weights, passages, compute, stage, std::bind_front(&HeadWatcher::watch_text, &watcher));
+  const auto watch = [&](const Repeats& repeats, Mean HeadTally::* score) {
+    forward(weights, repeats.windows, compute, stage, [&](int layer, int64_t, const Activations& activations) {
+      watcher.watch_repeats(layer, activations.heads, repeats, score);
+    });
+  };
+  watch(near, &HeadTally::induction);
+  watch(far, &HeadTally::needle);
   stage.finish();
   return watcher.profiles();
+}
+
+void assign_roles(std::span<HeadProfile> heads, const RoleLabels& labels) {
+  const RoleClassifier classifier = RoleClassifier::bundled();
+  for (HeadProfile& head : heads) {
+    head.probabilities = classifier.probabilities(head.features);
+    const auto label = labels.roles.find({head.layer, head.head});
+    head.labelled = label != labels.roles.end();
+    head.role = head.labelled ? label->second : likeliest(head.probabilities);
+  }
+}
+
+std::vector<HeadProfile> with_shuffled_roles(std::vector<HeadProfile> heads, std::mt19937& random) {
+  for (size_t index = 0; index < heads.size(); ++index) {
+    std::swap(heads[index].role, heads[index - random() % (heads[index].head + 1)].role);
+  }
+  return heads;
 }
 
 }  // namespace headwise

@@ -14,14 +14,18 @@ HostHessian read_hessian(const Path& path) {
 
 }  // namespace
 
-HessianSink hessian_keeper(const CacheEntry& cache, const Architecture& model, const Device& device) {
+bool is_worth_caching(const CacheEntry& cache, int64_t bytes, const Device& device) {
   constexpr int64_t kMostBytesFromACard = 1 << 30;
+  return (!device.traits().is_cuda || bytes <= kMostBytesFromACard) && cache.has_room_for(bytes);
+}
+
+HessianSink hessian_keeper(const CacheEntry& cache, const Architecture& model, const Device& device) {
   int64_t bytes = 0;
   for (const WeightId id : model.matrices()) {
     const int64_t width = model.shape(id).columns;
     if (id.in_block() && hessian_owner(id) == id) bytes += width * width * size_of(NumberType::f32);
   }
-  if ((device.traits().is_cuda && bytes > kMostBytesFromACard) || !cache.has_room_for(bytes)) return {};
+  if (!is_worth_caching(cache, bytes, device)) return {};
   return [cache](WeightId owner, const Hessian& hessian) {
     Record record;
     record.arrays["matrix"] = hessian.matrix.download();

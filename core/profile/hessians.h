@@ -5,8 +5,10 @@
 
 namespace headwise {
 
-// A sink that keeps the blocks' Hessians in the cache, or an empty one if they would crowd the disk or be
-// quicker to remake.
+// Not if they would crowd the disk, or be quicker to remake.
+bool is_worth_caching(const CacheEntry& cache, int64_t bytes, const Device& device);
+
+// A sink that keeps the blocks' Hessians in the cache, or an empty one if they are not worth it.
 HessianSink hessian_keeper(const CacheEntry& cache, const Architecture& model, const Device& device);
 
 // Every matrix's Hessian: from the cache if it is there, else remade, to the same bits, by a forward pass under the

@@ -21,7 +21,9 @@ struct Profile {
   std::string model_name;
   std::string config;
   Architecture architecture;
+  // What a file of each kind holds besides weights.
   int64_t gguf_header_bytes = 0;
+  int64_t native_header_bytes = 0;
   Provenance provenance;
   std::vector<HeadProfile> heads;
   Costs costs;
@@ -33,7 +35,7 @@ constexpr std::string_view kProfileExtension = ".hwprofile";
 void write_profile(const Profile& profile, AtomicFile& file);
 Profile read_profile(const Path& path);
 
-// Everything but the balance and the config.
+// Everything but the config, the basis and the units' curves.
 Json to_json(const Profile& profile);
 std::string heads_csv(std::span<const HeadProfile> heads);
 

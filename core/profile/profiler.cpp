@@ -1,16 +1,19 @@
 #include "core/profile/profiler.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/hash.h"
+#include "core/profile/head_effects.h"
 
 namespace headwise {
 namespace {
 
 // Raise this with any change to the numbers that a profile holds, so that cached ones are made again.
-constexpr int kMethodVersion = 1;
+constexpr int kMethodVersion = 2;
 
 const RecordKind sensitivities_kind{"headwise-sensitivities", 1};
+const RecordKind covariance_kind{"headwise-covariance", 1};
 
 int64_t tokens_wanted(const ProfileOptions& options, const Architecture& model) {
   if (options.calibration_tokens) return *options.calibration_tokens;
@@ -34,6 +37,7 @@ Profiler::Profiler(const SourceModel& model, ProfileOptions options, const Path&
       cache_folder_(cache_folder),
       compute_(compute),
       progress_(std::move(progress)),
+      labels_(options_.roles_file ? read_role_labels(*options_.roles_file, model.architecture()) : RoleLabels()),
       calibration_(choose_calibration(model.tokenizer, options_.calibration_file,
                                       tokens_wanted(options_, model.architecture()),
                                       window_length(model.architecture()))),
@@ -56,6 +60,10 @@ std::string Profiler::inputs_key(const Windows& text, const Compute& compute) co
                      precision_name(compute));
 }
 
+std::string Profiler::key() const {
+  return inputs_key(calibration_.windows, compute_) + (options_.keep_basis ? " original basis" : "");
+}
+
 // A cached part is a profile file that holds nothing else.
 template <class Value, class Measure>
 void Profiler::add_part(const CacheEntry& entry, const std::string& name, Value Profile::* part, Measure measure) {
@@ -69,11 +77,42 @@ void Profiler::add_part(const CacheEntry& entry, const std::string& name, Value 
 }
 
 void Profiler::add_heads() {
+  if (!profile_.heads.empty()) return;
   // bf16 would blur the small changes that fine rounding makes.
   const Compute exact = compute_.in_f32();
-  const Windows text = bundled_check_windows(model_.tokenizer, calibration_.windows.length);
+  const Windows text = diagnostic_windows(model_.tokenizer, calibration_.windows.length);
   add_part(CacheEntry(cache_folder_, inputs_key(text, exact)), "heads", &Profile::heads,
            [&] { return profile_heads(model_.weights, text, options_.seed, exact, progress_); });
+  assign_roles(profile_.heads, labels_);
+  predict_heads();
+}
+
+void Profiler::predict_heads() {
+  if (profile_.costs.unit_curves.empty()) return;
+  for (HeadProfile& head : profile_.heads) {
+    head.predicted_kl = predicted_effect(profile_.architecture, profile_.costs, head.layer, head.head);
+  }
+}
+
+void Profiler::add_head_effects(std::span<const size_t> chosen) {
+  check_fits_native_grid(profile_.architecture);
+  add_heads();
+  add_costs();
+  const CacheEntry entry(cache_folder_, std::format("{} effects on {}", key(), hash_of_text(calibration_.spare)));
+  const auto file_of = [](const HeadProfile& head) { return std::format("head.{}.{}", head.layer, head.head); };
+  std::vector<HeadProfile*> missing;
+  for (const size_t index : std::set(chosen.begin(), chosen.end())) {
+    HeadProfile& head = profile_.heads.at(index);
+    head.measured_kl = entry.load(file_of(head), [](const Path& path) {
+      return interpret_json(path.string(), [&] { return read_json(path).get<double>(); });
+    });
+    if (!head.measured_kl) missing.push_back(&head);
+  }
+  if (missing.empty()) return;
+  measure_head_effects(
+      cost_model(), missing, calibration_.spare, compute_.in_f32(), progress_, [&](const HeadProfile& head) {
+        entry.store(file_of(head), [&](AtomicFile& file) { file.append(dump_json(*head.measured_kl)); });
+      });
 }
 
 void Profiler::add_costs() {
@@ -83,6 +122,7 @@ void Profiler::add_costs() {
     return measure_costs(model_.weights, *sensitivities_, source, {options_.keep_basis, options_.seed}, compute_.device,
                          progress_);
   });
+  predict_heads();
 }
 
 void Profiler::add_probes() {
@@ -97,23 +137,59 @@ void Profiler::add_probes() {
 CostModel& Profiler::cost_model() {
   add_costs();
   Hessians& source = hessians();
-  if (!cost_model_) cost_model_.emplace(model_.weights, profile_.costs.balance, *sensitivities_, source);
+  if (!cost_model_)
+    cost_model_.emplace(model_.weights, profile_.costs.basis, profile_.costs.column_factors, *sensitivities_, source);
   return *cost_model_;
 }
 
 Hessians& Profiler::hessians() {
   if (hessians_) return *hessians_;
-  const Architecture& model = model_.architecture();
-  sensitivities_ = calibrated_.load("sensitivities", [&](const Path& path) {
-    return sensitivities_from(read_record(path, sensitivities_kind), model);
-  });
   if (!sensitivities_) {
-    sensitivities_ = measure_sensitivities(model_.weights, calibration_.windows, options_.seed, compute_, progress_,
-                                           hessian_keeper(calibrated_, model, compute_.device));
-    calibrated_.store("sensitivities",
-                      [&](AtomicFile& file) { write_record(to_record(*sensitivities_), sensitivities_kind, file); });
+    sensitivities_ = calibrated_.load("sensitivities", [&](const Path& path) {
+      return sensitivities_from(read_record(path, sensitivities_kind), model_.architecture());
+    });
   }
+  if (!sensitivities_) run_gradient_pass({});
   return hessians_.emplace(model_.weights, calibration_.windows, *sensitivities_, calibrated_, compute_, progress_);
+}
+
+void Profiler::run_gradient_pass(const CovarianceSink& covariances) {
+  if (sensitivities_) {
+    measure_sensitivities(model_.weights, calibration_.windows, options_.seed, compute_, progress_, {{}, covariances});
+    return;
+  }
+  sensitivities_ =
+      measure_sensitivities(model_.weights, calibration_.windows, options_.seed, compute_, progress_,
+                            {hessian_keeper(calibrated_, model_.architecture(), compute_.device), covariances});
+  calibrated_.store("sensitivities",
+                    [&](AtomicFile& file) { write_record(to_record(*sensitivities_), sensitivities_kind, file); });
+}
+
+const std::map<WeightId, ParkedTensor>& Profiler::covariances() {
+  if (!covariances_.empty()) return covariances_;
+  const Architecture& model = model_.architecture();
+  const auto file_of = [](WeightId id) { return "covariance." + name_of(id); };
+  int64_t bytes = 0;
+  bool is_cached = true;
+  for (const WeightId id : model.matrices()) {
+    if (!id.in_block()) continue;
+    const int64_t rows = model.shape(id).rows;
+    bytes += rows * rows * size_of(NumberType::f32);
+    auto stored = calibrated_.load(file_of(id), [](const Path& path) { return read_record(path, covariance_kind); });
+    is_cached = is_cached && stored;
+    if (stored)
+      covariances_[id] = compute_.parking.park(Tensor::upload(compute_.device, stored->arrays["matrix"], rows));
+    progress_.throw_if_stopped();
+  }
+  if (is_cached) return covariances_;
+  const bool keep = is_worth_caching(calibrated_, bytes, compute_.device);
+  run_gradient_pass([&](WeightId id, const Tensor& covariance) {
+    covariances_[id] = compute_.parking.park(covariance);
+    if (!keep) return;
+    const Record record{.arrays = {{"matrix", covariance.download()}}};
+    calibrated_.store(file_of(id), [&](AtomicFile& file) { write_record(record, covariance_kind, file); });
+  });
+  return covariances_;
 }
 
 }  // namespace headwise

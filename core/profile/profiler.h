@@ -8,7 +8,7 @@
 
 namespace headwise {
 
-enum class Effort { quick, standard };
+enum class Effort { quick, standard, best };
 
 struct ProfileOptions {
   Effort effort = Effort::standard;
@@ -16,6 +16,7 @@ struct ProfileOptions {
   std::optional<int64_t> calibration_tokens;
   uint32_t seed = 0;
   bool keep_basis = false;
+  std::optional<Path> roles_file;  // The user's own labels.
 };
 
 // Windows are this long, unless the model's context is shorter.
@@ -34,13 +35,23 @@ class Profiler {
   void add_heads();
   void add_costs();
   void add_probes();
+  // Adds the heads and the costs, and measures the effect of each of these heads, which are indices of its heads.
+  void add_head_effects(std::span<const size_t> chosen);
 
   const Calibration& calibration() const { return calibration_; }
+  const RoleLabels& labels() const { return labels_; }
   // Adds the costs.
   CostModel& cost_model();
+  // Of the gradients at the outputs of the blocks' matrices, in the original basis. Ask before the costs, and one
+  // backward pass serves both.
+  const std::map<WeightId, ParkedTensor>& covariances();
+  // Names everything that a result made from this profile depends on.
+  std::string key() const;
 
  private:
   Hessians& hessians();
+  void run_gradient_pass(const CovarianceSink& covariances);
+  void predict_heads();
   std::string inputs_key(const Windows& text, const Compute& compute) const;
 
   template <class Value, class Measure>
@@ -51,11 +62,13 @@ class Profiler {
   Path cache_folder_;
   Compute compute_;
   Progress progress_;
+  RoleLabels labels_;
   Calibration calibration_;
   std::string fingerprint_;
   CacheEntry calibrated_;
   Profile profile_;
   std::optional<Sensitivities> sensitivities_;
+  std::map<WeightId, ParkedTensor> covariances_;
   std::optional<Hessians> hessians_;
   std::optional<CostModel> cost_model_;
 };

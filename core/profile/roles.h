@@ -11,12 +11,14 @@ struct HeadFeatures {
   double fixed_offset = 0;
   double position_correlation = 0;
   double induction = 0;
+  double needle = 0;
   double first_token = 0;
   double entropy = 0;
   double variation = 0;
   double distance = 0;
   double far = 0;
   double output_size = 0;
+  double output_share = 0;
 };
 
 struct NamedFeature {
@@ -30,12 +32,14 @@ constexpr auto kHeadFeatures =
                                  {"fixed_offset", &HeadFeatures::fixed_offset},
                                  {"position_correlation", &HeadFeatures::position_correlation},
                                  {"induction", &HeadFeatures::induction},
+                                 {"needle", &HeadFeatures::needle},
                                  {"first_token", &HeadFeatures::first_token},
                                  {"entropy", &HeadFeatures::entropy},
                                  {"variation", &HeadFeatures::variation},
                                  {"distance", &HeadFeatures::distance},
                                  {"far", &HeadFeatures::far},
-                                 {"output_size", &HeadFeatures::output_size}});
+                                 {"output_size", &HeadFeatures::output_size},
+                                 {"output_share", &HeadFeatures::output_share}});
 
 enum class Role { positional, induction, retrieval, semantic, residual };
 
@@ -44,7 +48,9 @@ constexpr std::array kRoles{Role::positional, Role::induction, Role::retrieval, 
 std::string_view name_of(Role role);
 Role role_named(std::string_view name);
 
-Role role_by_rules(const HeadFeatures& features);
+// In the order of kRoles.
+using RoleProbabilities = std::array<double, kRoles.size()>;
+Role likeliest(const RoleProbabilities& probabilities);
 // Whether a fair share of the head's attention goes more than kLocalReach tokens back.
 bool is_global(const HeadFeatures& features);
 

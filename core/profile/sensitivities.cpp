@@ -21,12 +21,21 @@ std::vector<float> divided(std::vector<float> values, double divisor) {
   return values;
 }
 
+// Another text will hold about as many new words as this one holds words that it uses once (Good and Turing).
+std::vector<float> word_frequencies(const Windows& windows, int64_t vocabulary) {
+  std::vector<float> counts(vocabulary);
+  for (const Token token : windows.tokens) ++counts[token];
+  const float unseen = static_cast<float>(std::ranges::count(counts, 1)) / (1 + std::ranges::count(counts, 0));
+  std::ranges::replace(counts, 0.F, std::min(unseen, 1.F));
+  return divided(counts, windows.size());
+}
+
 class GradientPass {
  public:
   GradientPass(const Weights& weights, const Windows& windows, const Compute& compute, Stage& stage)
       : weights_(weights), model_(weights.architecture()), windows_(windows), compute_(compute), stage_(stage) {}
 
-  Sensitivities run(uint32_t seed, const HessianSink& sink) && {
+  Sensitivities run(uint32_t seed, const GradientSinks& sinks) && {
     std::vector<Stream> boundaries{embed(weights_, windows_, compute_)};
     for (int layer = 0; layer < model_.layer_count(); ++layer) {
       boundaries.push_back(forward(weights_, boundaries.back(), layer + 1, compute_, stage_));
@@ -35,7 +44,7 @@ class GradientPass {
     const Hessian head = back_through_head(seed);
     for (int layer = model_.layer_count() - 1; layer >= 0; --layer) {
       boundaries.pop_back();
-      back_through_block(layer, boundaries.back(), sink);
+      back_through_block(layer, boundaries.back(), sinks);
     }
     settle_embedding(head);
     return std::move(result_);
@@ -68,18 +77,20 @@ class GradientPass {
     return hessian.mean();
   }
 
-  void back_through_block(int layer, const Stream& inputs, const HessianSink& sink) {
+  void back_through_block(int layer, const Stream& inputs, const GradientSinks& sinks) {
     Device& device = compute_.device;
     const Block block(weights_, layer, windows_.length, compute_);
     std::map<WeightId, Tensor> row_powers;
     std::map<WeightId, Tensor> row_sums;
     std::map<WeightId, HessianSum> hessians;
+    std::map<WeightId, HessianSum> covariances;
     for (const WeightId id : model_.matrices(layer)) {
       const Shape shape = model_.shape(id);
       const Tensor squares = row_squares(converted(weights_.load(device, id), NumberType::f32));
       row_powers[id] = Tensor::upload(device, divided(squares.download(), shape.columns));
       row_sums[id] = Tensor::zeros(device, 1, shape.rows);
-      if (sink) hessians.try_emplace(hessian_owner(id), device, shape.columns, windows_.length);
+      if (sinks.hessians) hessians.try_emplace(hessian_owner(id), device, shape.columns, windows_.length);
+      if (sinks.covariances) covariances.try_emplace(id, device, shape.rows, windows_.length);
     }
 
     for (size_t index = 0; index < inputs.batches.size(); ++index) {
@@ -88,26 +99,29 @@ class GradientPass {
       const BlockGradients gradients = block.backward(activations, gradient.get());
       gradient = compute_.parking.park(gradients.input);
 
-      const int64_t tokens = activations.input.rows();
-      const Tensor later = all_but_first_tokens(tokens);
+      const int64_t tokens = activations.input().rows();
+      const std::vector<float> mask = all_but_first_tokens(tokens);
+      const Tensor later = Tensor::upload(device, mask);
       std::map<WeightId, Tensor> token_weights;
       for (const auto& [part, output] : gradients.outputs) {
         const WeightId id{part, layer};
         add(row_sums[id], column_squares(output, later));
         const Tensor share = row_squares(output, row_powers[id]);
+        if (sinks.covariances) covariances.at(id).add(output, mask);
         if (const auto [sum, is_new] = token_weights.emplace(hessian_owner(id), share); !is_new)
           add(sum->second, share);
       }
       for (const auto& [owner, sum] : token_weights) {
         const std::vector<float> weights = sum.download();
         result_.tokens[owner].insert(result_.tokens[owner].end(), weights.begin(), weights.end());
-        if (sink) hessians.at(owner).add(activations.read_by(owner.part), weights);
+        if (sinks.hessians) hessians.at(owner).add(activations.read_by(owner.part), weights);
       }
       stage_.advance(kBackwardWork * block_work(model_, layer) * tokens);
     }
 
     for (const auto& [id, sum] : row_sums) keep_rows(id, sum);
-    for (const auto& [owner, sum] : hessians) sink(owner, sum.mean());
+    for (const auto& [owner, sum] : hessians) sinks.hessians(owner, sum.mean());
+    for (const auto& [id, sum] : covariances) sinks.covariances(id, sum.mean().matrix);
   }
 
   // A row of the embedding costs its token's frequency times E G E', where G is the covariance of the gradient there.
@@ -126,17 +140,15 @@ class GradientPass {
       result_.outer_hessians[embedding] = HostHessian::from(mixed(covariance.mean(), head, doubt));
       return;
     }
-    rows.assign(model_.vocabulary, 0);
-    for (const Token token : windows_.tokens) ++rows[token];
-    rows = divided(rows, windows_.size());
+    rows = word_frequencies(windows_, model_.vocabulary);
     result_.outer_hessians[embedding] = HostHessian::from(covariance.mean());
     result_.outer_hessians[model_.head()] = HostHessian::from(head);
   }
 
-  Tensor all_but_first_tokens(int64_t tokens) const {
+  std::vector<float> all_but_first_tokens(int64_t tokens) const {
     std::vector<float> mask(tokens, 1);
     for (int64_t token = 0; token < tokens; token += windows_.length) mask[token] = 0;
-    return Tensor::upload(compute_.device, mask);
+    return mask;
   }
 
   void keep_rows(WeightId id, const Tensor& sums) {
@@ -163,11 +175,11 @@ WeightId hessian_owner(WeightId matrix) {
 }
 
 Sensitivities measure_sensitivities(const Weights& weights, const Windows& windows, uint32_t seed,
-                                    const Compute& compute, const Progress& progress, const HessianSink& sink) {
+                                    const Compute& compute, const Progress& progress, const GradientSinks& sinks) {
   const Architecture& model = weights.architecture();
   Stage stage(progress, "Measuring sensitivity",
               ((1 + kBackwardWork) * blocks_work(model) + kHeadWork * head_work(model)) * windows.size());
-  Sensitivities result = GradientPass(weights, windows, compute, stage).run(seed, sink);
+  Sensitivities result = GradientPass(weights, windows, compute, stage).run(seed, sinks);
   stage.finish();
   return result;
 }

@@ -32,9 +32,18 @@ struct Sensitivities {
 // The blocks' Hessians are a by-product of the backward pass, and too large to return.
 using HessianSink = std::function<void(WeightId owner, const Hessian& hessian)>;
 
-// Runs the windows forward, and a random gradient of the logits backward. `sink` may be empty.
+// So are the covariances of the gradients at their matrices' outputs, whose diagonals are the costs of the rows.
+using CovarianceSink = std::function<void(WeightId matrix, const Tensor& covariance)>;
+
+// Each may be empty, which saves its work.
+struct GradientSinks {
+  HessianSink hessians;
+  CovarianceSink covariances;
+};
+
+// Runs the windows forward, and a random gradient of the logits backward.
 Sensitivities measure_sensitivities(const Weights& weights, const Windows& windows, uint32_t seed,
-                                    const Compute& compute, const Progress& progress, const HessianSink& sink);
+                                    const Compute& compute, const Progress& progress, const GradientSinks& sinks);
 
 Record to_record(const Sensitivities& sensitivities);
 Sensitivities sensitivities_from(Record record, const Architecture& model);

@@ -13,10 +13,6 @@
 namespace headwise {
 namespace {
 
-Tensor times(const Tensor& matrix, float factor) {
-  return scaled(matrix, {.rows = Tensor::upload(matrix.device(), std::vector<float>(matrix.rows(), factor))});
-}
-
 // The median, kept above zero where most inputs are dead.
 float typical_entry(const std::vector<float>& diagonal) {
   const double mean = std::accumulate(diagonal.begin(), diagonal.end(), 0.0) / std::ssize(diagonal);
@@ -26,14 +22,18 @@ float typical_entry(const std::vector<float>& diagonal) {
 }  // namespace
 
 Hessian with_scaled_columns(const Hessian& hessian, std::span<const float> factors) {
-  std::vector<float> inverses(factors.size());
+  const std::vector<float> inverses = inverses_of(factors);
   std::vector<float> diagonal = hessian.diagonal;
-  for (size_t j = 0; j < factors.size(); ++j) {
-    inverses[j] = 1 / factors[j];
-    diagonal[j] *= inverses[j] * inverses[j];
-  }
+  for (size_t j = 0; j < factors.size(); ++j) diagonal[j] *= inverses[j] * inverses[j];
   const Tensor both = Tensor::upload(hessian.matrix.device(), inverses);
   return {scaled(hessian.matrix, {both, both}), std::move(diagonal)};
+}
+
+Hessian with_ordered_columns(const Hessian& hessian, std::span<const int32_t> order) {
+  const Tensor index = Tensor::upload(hessian.matrix.device(), order);
+  Hessian result{.matrix = gathered(hessian.matrix, {index, index})};
+  for (const int32_t column : order) result.diagonal.push_back(hessian.diagonal[column]);
+  return result;
 }
 
 Hessian mixed(const Hessian& first, const Hessian& second, float weight) {
@@ -62,8 +62,7 @@ void HessianSum::add(const Tensor& inputs, std::span<const float> weights) {
 }
 
 Hessian HessianSum::mean() const {
-  const auto share = static_cast<float>(weight_ > 1e-30 ? 1 / weight_ : 0);
-  Hessian hessian{times(sum_, share), times(diagonal_, share).download()};
+  Hessian hessian{times(sum_, share()), times(diagonal_, share()).download()};
   mirror_lower_triangle(hessian.matrix);
   return hessian;
 }
@@ -87,6 +86,19 @@ Tensor inverse_factor(const Hessian& hessian, std::span<const int32_t> order, fl
     if (invert_cholesky(matrix)) return gathered(matrix, {turn, turn});
   }
   throw Error("a matrix's input statistics cannot be factored; try --precision fp32 or other calibration text");
+}
+
+Tensor inverse_factor(const Hessian& hessian, float damping) {
+  std::vector<int32_t> order(hessian.diagonal.size());
+  std::iota(order.begin(), order.end(), 0);
+  return inverse_factor(hessian, order, damping);
+}
+
+std::vector<int32_t> falling_order(std::span<const float> sizes) {
+  std::vector<int32_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int32_t index) { return sizes[index]; });
+  return order;
 }
 
 }  // namespace headwise

@@ -18,6 +18,8 @@ struct Hessian {
 // The Hessian after each column of its matrix is multiplied by a factor.
 Hessian with_scaled_columns(const Hessian& hessian, std::span<const float> factors);
 
+// The Hessian after the columns of its matrix are put in this order.
+Hessian with_ordered_columns(const Hessian& hessian, std::span<const int32_t> order);
 // first + weight * second
 Hessian mixed(const Hessian& first, const Hessian& second, float weight);
 
@@ -28,6 +30,8 @@ class HessianSum {
   // `inputs` holds whole windows, with a weight for each row.
   void add(const Tensor& inputs, std::span<const float> weights);
   Hessian mean() const;
+  // What mean() multiplies the sum by.
+  float share() const { return static_cast<float>(weight_ > 1e-30 ? 1 / weight_ : 0); }
 
  private:
   int64_t window_length_;
@@ -39,5 +43,10 @@ class HessianSum {
 // The upper triangular U whose U'U inverts the Hessian, in the given order of columns, once `damping` times its
 // median diagonal entry is added to each of them.
 Tensor inverse_factor(const Hessian& hessian, std::span<const int32_t> order, float damping);
+// The same in the columns' own order.
+Tensor inverse_factor(const Hessian& hessian, float damping);
+
+// The indices of `sizes`, from the largest to the smallest.
+std::vector<int32_t> falling_order(std::span<const float> sizes);
 
 }  // namespace headwise

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/model/matrix.h"
+
 namespace headwise {
 
 std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape shape) {
@@ -25,7 +27,7 @@ std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape sha
 }
 
 std::vector<Tensor> slabs_of(const Tensor& matrix) {
-  const int64_t rows = std::max<int64_t>(matrix.device().traits().logits / 4 / matrix.columns(), 1);
+  const int64_t rows = slab_rows(matrix.device(), matrix.columns());
   std::vector<Tensor> slabs;
   for (int64_t first = 0; first < matrix.rows(); first += rows) {
     slabs.push_back(matrix.slice_rows(first, std::min(rows, matrix.rows() - first)));
@@ -33,22 +35,28 @@ std::vector<Tensor> slabs_of(const Tensor& matrix) {
   return slabs;
 }
 
-Rounder::Rounder(Hessian hessian, int64_t tokens) : hessian_(std::move(hessian)) {
+float damping_for(const Hessian& hessian, int64_t tokens) {
   constexpr float kDamping = 0.3F;
   constexpr float kAmpleTokensPerColumn = 8;
-  const float shortage = kAmpleTokensPerColumn * hessian_.matrix.columns() / tokens;
-  damping_ = kDamping * std::sqrt(std::max(shortage, 1.F));
+  const float shortage = kAmpleTokensPerColumn * hessian.matrix.columns() / tokens;
+  return kDamping * std::sqrt(std::max(shortage, 1.F));
 }
 
+Rounder::Rounder(Hessian hessian, int64_t tokens)
+    : hessian_(std::move(hessian)), damping_(damping_for(hessian_, tokens)) {}
+
 RoundedRows Rounder::round(const Tensor& rows, const Grid& grid) {
-  const GridShape shape = shape_of(grid);
+  return round_with_feedback(rows, factor(shape_of(grid)), grid);
+}
+
+const FeedbackFactor& Rounder::factor(GridShape shape) {
   if (const std::pair sizes(shape.block, shape.group); sizes != factored_for_) {
     const std::vector<int32_t> order = nested_order(hessian_.diagonal, shape);
     factor_ = {};  // Frees the old one first.
-    factor_ = {Tensor::upload(rows.device(), order), inverse_factor(hessian_, order, damping_)};
+    factor_ = {Tensor::upload(hessian_.matrix.device(), order), inverse_factor(hessian_, order, damping_)};
     factored_for_ = sizes;
   }
-  return round_with_feedback(rows, factor_, grid);
+  return factor_;
 }
 
 }  // namespace headwise

@@ -10,16 +10,19 @@ namespace headwise {
 // Heaviest first, while each group and each block stays together, since a file has no index of columns.
 std::vector<int32_t> nested_order(std::span<const float> diagonal, GridShape shape);
 
-// A matrix in runs of rows, few enough that rounding them needs little memory and can soon be stopped.
+// A matrix in runs of slab_rows().
 std::vector<Tensor> slabs_of(const Tensor& matrix);
+
+// `tokens` is how many the Hessian was made from. The fewer there are for each column, the less it is trusted.
+float damping_for(const Hessian& hessian, int64_t tokens);
 
 // Rounds, with error feedback, the rows of matrices that share a Hessian.
 class Rounder {
  public:
-  // `tokens` is how many the Hessian was made from. The fewer there are for each column, the less it is trusted.
   Rounder(Hessian hessian, int64_t tokens);
 
   RoundedRows round(const Tensor& rows, const Grid& grid);
+  const FeedbackFactor& factor(GridShape shape);
 
  private:
   Hessian hessian_;

@@ -12,6 +12,7 @@ namespace headwise {
 namespace {
 
 constexpr int64_t kCheckWindows = 8;
+constexpr int64_t kSpareWindows = 16;
 
 std::string conversations_as_text(std::string_view json, const Vocabulary& vocabulary) {
   const std::string end = vocabulary.end_token ? vocabulary.tokens[*vocabulary.end_token] : "";
@@ -79,14 +80,30 @@ Calibration choose_calibration(const Tokenizer& tokenizer, const std::optional<P
   const int64_t wanted = (tokens + length - 1) / length;
   auto [windows, spare] = spread_windows(file ? file_windows(tokenizer, *file, length) : Windows{length, {}}, wanted);
   const int64_t tokens_from_file = windows.size();
+  WindowSplit bundled{.rest = {.length = length}};
   if (windows.count() < wanted) {
-    windows.append(
-        spread_windows(bundled_windows(tokenizer, "calibration/", length), wanted - windows.count()).chosen.tokens);
+    bundled = spread_windows(bundled_windows(tokenizer, "calibration/", length), wanted - windows.count());
+    windows.append(bundled.chosen.tokens);
   }
+  if (spare.count() < kCheckWindows) spare = bundled_windows(tokenizer, "check/", length);
+  const Windows unseen = spread_windows(spare, kCheckWindows).chosen;
+  spare.append(spread_windows(bundled.rest, std::max<int64_t>(kSpareWindows - spare.count(), 0)).chosen.tokens);
   return {.windows = std::move(windows),
           .tokens_from_file = tokens_from_file,
-          .unseen = spare.count() >= kCheckWindows ? spread_windows(spare, kCheckWindows).chosen
-                                                   : bundled_check_windows(tokenizer, length)};
+          .unseen = unseen,
+          .spare = spread_windows(spare, kSpareWindows).chosen};
+}
+
+Windows diagnostic_windows(const Tokenizer& tokenizer, int64_t length) {
+  Windows windows{.length = length};
+  for (const Json& passage : Json::parse(resources().at("diagnostics/passages.json"))) {
+    std::vector<Token> tokens;
+    while (std::ssize(tokens) < length) {
+      std::ranges::copy(tokenizer.encode(passage.get<std::string>() + "\n\n"), std::back_inserter(tokens));
+    }
+    windows.append(cut_windows(std::move(tokens), length, tokenizer.vocabulary()).window(0));
+  }
+  return windows;
 }
 
 }  // namespace headwise

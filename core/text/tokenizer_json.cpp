@@ -206,9 +206,8 @@ class Reader {
 
 }  // namespace
 
-Vocabulary read_tokenizer_json(const Path& path) {
-  const Json root = read_json(path);
-  return interpret_json(path.string(), [&] { return Reader(path.string()).read(root); });
+Vocabulary read_tokenizer_json(const Json& root, const std::string& source) {
+  return interpret_json(source, [&] { return Reader(source).read(root); });
 }
 
 }  // namespace headwise

@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/base/json.h"
+#include "core/base/limits.h"
 #include "core/text/text_file.h"
 #include "core/text/tokenizer_json.h"
 
@@ -21,8 +21,8 @@ bool is_present(const Path& path) {
 // One of the optional files beside tokenizer.json.
 class Companion {
  public:
-  explicit Companion(const Path& path) : source_(path.string()) {
-    if (is_present(path)) root_ = read_json(path);
+  Companion(const ModelTexts& texts, const std::string& name) : source_((texts.source / name).string()) {
+    if (texts.files.contains(name)) root_ = texts.json(name);
     // A multimodal config keeps the language model's ids one level down.
     if (root_.contains("text_config")) nested_ = root_.at("text_config");
   }
@@ -51,12 +51,12 @@ std::optional<Token> find_token(const Vocabulary& vocabulary, const std::string&
 // The tokens that the companions give for a role such as "eos", the most trusted first.
 class SpecialTokenReader {
  public:
-  SpecialTokenReader(const Path& folder, const Vocabulary& vocabulary, const Companion& tokenizer_config)
+  SpecialTokenReader(const ModelTexts& texts, const Vocabulary& vocabulary, const Companion& tokenizer_config)
       : vocabulary_(vocabulary),
         tokenizer_config_(tokenizer_config),
-        special_tokens_map_(folder / "special_tokens_map.json"),
-        config_(folder / "config.json"),
-        generation_config_(folder / "generation_config.json") {}
+        special_tokens_map_(texts, "special_tokens_map.json"),
+        config_(texts, "config.json"),
+        generation_config_(texts, "generation_config.json") {}
 
   std::optional<Token> first(const std::string& role) const {
     for (const Companion* file : {&tokenizer_config_, &special_tokens_map_}) {
@@ -96,8 +96,8 @@ class SpecialTokenReader {
   Companion generation_config_;
 };
 
-void read_special_tokens(const Path& folder, const Companion& tokenizer_config, Vocabulary& vocabulary) {
-  const SpecialTokenReader reader(folder, vocabulary, tokenizer_config);
+void read_special_tokens(const ModelTexts& texts, const Companion& tokenizer_config, Vocabulary& vocabulary) {
+  const SpecialTokenReader reader(texts, vocabulary, tokenizer_config);
   if (!vocabulary.begin_token) vocabulary.begin_token = reader.first("bos");
   vocabulary.end_token = reader.first("eos");
   // GPT-2's tokenizer class has this default, so its descendants need not name it.
@@ -115,8 +115,8 @@ void read_special_tokens(const Path& folder, const Companion& tokenizer_config, 
   });
 }
 
-std::string read_chat_template(const Path& folder, const Companion& tokenizer_config) {
-  if (const Path path = folder / "chat_template.jinja"; is_present(path)) return read_text_file(path);
+std::string read_chat_template(const ModelTexts& texts, const Companion& tokenizer_config) {
+  if (texts.files.contains("chat_template.jinja")) return texts.files.at("chat_template.jinja");
   std::string result;
   tokenizer_config.visit("chat_template", [&](const Json& value) {
     if (!value.is_array()) {
@@ -132,16 +132,28 @@ std::string read_chat_template(const Path& folder, const Companion& tokenizer_co
 
 }  // namespace
 
-Vocabulary read_vocabulary(const Path& folder) {
-  const Path path = folder / "tokenizer.json";
-  if (!is_present(path)) {
-    throw Error("{} has no tokenizer.json; copy it from the model's source, or save the tokenizer with transformers",
-                folder.string());
+ModelTexts read_model_texts(const Path& folder) {
+  ModelTexts texts{.source = folder};
+  for (const char* name : ModelTexts::kNames) {
+    const Path path = folder / name;
+    if (!is_present(path)) continue;
+    // One byte past the limit is enough for the parser to refuse.
+    texts.files[name] = path.extension() == ".json"
+                            ? std::string(MappedFile(path).text().substr(0, limits::kJsonBytes + 1))
+                            : read_text_file(path);
   }
-  Vocabulary vocabulary = read_tokenizer_json(path);
-  const Companion tokenizer_config(folder / "tokenizer_config.json");
-  read_special_tokens(folder, tokenizer_config, vocabulary);
-  vocabulary.chat_template = read_chat_template(folder, tokenizer_config);
+  return texts;
+}
+
+Vocabulary read_vocabulary(const ModelTexts& texts) {
+  if (!texts.files.contains("tokenizer.json")) {
+    throw Error("{} has no tokenizer.json; copy it from the model's source, or save the tokenizer with transformers",
+                texts.source.string());
+  }
+  Vocabulary vocabulary = read_tokenizer_json(texts.json("tokenizer.json"), (texts.source / "tokenizer.json").string());
+  const Companion tokenizer_config(texts, "tokenizer_config.json");
+  read_special_tokens(texts, tokenizer_config, vocabulary);
+  vocabulary.chat_template = read_chat_template(texts, tokenizer_config);
   return vocabulary;
 }
 

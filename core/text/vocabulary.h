@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/base/json.h"
 #include "core/formats/gguf.h"
 
 namespace headwise {
@@ -61,8 +63,22 @@ struct Vocabulary {
   bool operator==(const Vocabulary&) const = default;
 };
 
-// From tokenizer.json and its companions in a model's folder.
-Vocabulary read_vocabulary(const Path& folder);
+// The small files that a model's folder holds beside its weights, and that a native file carries inside it.
+struct ModelTexts {
+  static constexpr std::array kNames{"config.json",    "generation_config.json", "special_tokens_map.json",
+                                     "tokenizer.json", "tokenizer_config.json",  "chat_template.jinja"};
+
+  Path source;
+  std::map<std::string, std::string> files;
+
+  Json json(const std::string& name) const { return parse_json(files.at(name), (source / name).string()); }
+};
+
+ModelTexts read_model_texts(const Path& folder);
+
+// From tokenizer.json and its companions.
+Vocabulary read_vocabulary(const ModelTexts& texts);
+inline Vocabulary read_vocabulary(const Path& folder) { return read_vocabulary(read_model_texts(folder)); }
 Vocabulary read_vocabulary(const GgufMetadata& metadata);
 
 // Sets the tokenizer's keys, padded to one token for each of the embedding's `rows`.

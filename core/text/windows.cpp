@@ -4,11 +4,12 @@
 
 namespace headwise {
 
-Windows cut_windows(std::vector<Token> tokens, int64_t length, const Vocabulary& vocabulary) {
+Windows cut_windows(std::vector<Token> tokens, int64_t length, const Vocabulary& vocabulary, BeginToken begin) {
   const bool begins = vocabulary.adds_begin_token && vocabulary.begin_token;
   if (begins) tokens.insert(tokens.begin(), *vocabulary.begin_token);
   tokens.resize(tokens.size() / length * length);
-  for (size_t first = 0; begins && first < tokens.size(); first += length) tokens[first] = *vocabulary.begin_token;
+  const bool repeats = begins && begin == BeginToken::in_every_window;
+  for (size_t first = 0; repeats && first < tokens.size(); first += length) tokens[first] = *vocabulary.begin_token;
   return {length, std::move(tokens)};
 }
 

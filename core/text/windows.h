@@ -18,9 +18,13 @@ struct Windows {
   void append(std::span<const Token> more) { tokens.insert(tokens.end(), more.begin(), more.end()); }
 };
 
-// Consecutive windows, cut as llama-perplexity cuts them: where the model wants a begin token, one goes before the
-// text and replaces the first token of every window.
-Windows cut_windows(std::vector<Token> tokens, int64_t length, const Vocabulary& vocabulary);
+// Where the model wants a begin token, one goes before the text. llama-perplexity also has it replace the first token
+// of every window.
+enum class BeginToken { once, in_every_window };
+
+// Consecutive windows.
+Windows cut_windows(std::vector<Token> tokens, int64_t length, const Vocabulary& vocabulary,
+                    BeginToken begin = BeginToken::in_every_window);
 
 struct WindowSplit {
   Windows chosen;

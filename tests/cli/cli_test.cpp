@@ -94,8 +94,59 @@ TEST_F(CommandLine, TokenizePrintsIdsAndNothingElse) {
 TEST_F(CommandLine, ProfileWritesATableAndAFileThatInspectReads) {
   const Finished result = headwise("profile gpt2 --calibration-tokens 1024 -o saved.hwprofile --csv heads.csv");
   EXPECT_NE(result.out.find("Measured KL"), std::string::npos) << result.err;
-  EXPECT_TRUE(content_of(work / "heads.csv").starts_with("layer,head,role,reach,previous_token,"));
+  EXPECT_TRUE(content_of(work / "heads.csv").starts_with("layer,head,role,reach,p_positional,"));
   EXPECT_GT(json_of("inspect saved.hwprofile --bits 9").at("sizes").at(0).at("predicted_kl"), 0);
+}
+
+TEST_F(CommandLine, ProfileTakesItsOwnTableAsLabelsAndMeasuresHeads) {
+  json_of("profile gpt2 --calibration-tokens 1024 --no-probes --csv heads.csv");
+  shell("sed -i '2s/^0,0,[a-z]*/0,0,induction/' heads.csv");
+  const Json report =
+      json_of("profile gpt2 --calibration-tokens 1024 --no-probes --roles heads.csv --measure heads --heads all");
+  EXPECT_EQ(report.at("heads").at(0).at("role"), "induction");
+  EXPECT_EQ(report.at("ranking").at("heads"), 8);
+  for (const Json& head : report.at("heads")) EXPECT_GT(head.at("measured_kl"), 0);
+}
+
+TEST_F(CommandLine, APlanIsSavedEditedAndExportedToAFileThatGenerates) {
+  json_of("inspect llama --code-bits 4 --method gptq --save-plan plan.json");
+  Json plan = read_json(work / "plan.json");
+  plan["pins"].push_back({{"layer", 1}, {"head", 0}, {"bits", 8}});
+  write_file(work / "plan.json", plan.dump());
+  const Json report = json_of("quantize llama --plan plan.json --calibration-tokens 2048 -o small.safetensors");
+  EXPECT_EQ(report.at("method"), "gptq");
+  EXPECT_EQ(report.at("widths").at("1.query").at(0), 8);
+  EXPECT_EQ(report.at("bytes"), file_size(work / "small.safetensors"));
+  EXPECT_EQ(report.at("bytes"), json_of("inspect llama --plan plan.json").at("sizes").at(0).at("bytes"));
+
+  const std::string generate = "generate small.safetensors --prompt 'Once upon' --max-tokens 9 --temperature 0";
+  EXPECT_EQ(headwise(generate).out, json_of(generate).at("text").get<std::string>() + '\n');
+  json_of("dequantize small.safetensors -o folder");
+  EXPECT_LT(json_of("eval small.safetensors --text text.txt --reference folder").at("kl_mean"), 1e-6);
+}
+
+TEST_F(CommandLine, ThePaperProtocolScoresEveryTokenOfTheWholeText) {
+  const Json report = json_of("eval gpt2 --text text.txt --protocol paper");
+  const int64_t windows = std::ssize(json_of("tokenize gpt2 text.txt").at("ids")) / 128;
+  EXPECT_EQ(report.at("windows"), windows);
+  EXPECT_EQ(report.at("tokens"), windows * 127);
+}
+
+TEST_F(CommandLine, CompareAgreesWithEvalAndGivesEveryClaimAVerdict) {
+  const std::string compare = "compare gpt2 --code-bits 3,4 --calibration-tokens 1024 --text text.txt --windows 4";
+  const Json report = json_of(compare + " --csv table.csv --keep kept");
+  EXPECT_EQ(report.at("results").size(), 2 * 6 + 7);
+  EXPECT_EQ(report.at("claims").size(), 15);
+  const Json& awq = report.at("results").at(1);
+  EXPECT_EQ(awq.at("bytes"), file_size(work / "kept/awq-3.safetensors"));
+  EXPECT_EQ(awq.at("kl_mean"),
+            json_of("eval kept/awq-3.safetensors --reference gpt2 --text text.txt --windows 4").at("kl_mean"));
+  EXPECT_EQ(std::ranges::count(content_of(work / "table.csv"), '\n'), 1 + 19 + 2);
+
+  const Finished cached = headwise(compare);
+  EXPECT_NE(cached.out.find("The classifier transfers: not testable here"), std::string::npos);
+  EXPECT_NE(cached.out.find("Not run: SqueezeLLM"), std::string::npos);
+  EXPECT_EQ(cached.err.find("Rounding"), std::string::npos);
 }
 
 TEST_F(CommandLine, AWrongCommandLineGetsStatusTwoAndAFailureStatusOne) {
@@ -106,7 +157,15 @@ TEST_F(CommandLine, AWrongCommandLineGetsStatusTwoAndAFailureStatusOne) {
                                             {"quantize llama --size lots -o x.gguf", 2},
                                             {"quantize llama --bits nan -o x.gguf", 2},
                                             {"quantize llama --bits 6 -o x.bin", 2},
-                                            {"inspect llama --code-bits 3", 2},
+                                            {"inspect llama --code-bits 3.2", 2},
+                                            {"quantize llama --code-bits 3 --random-roles -o x.safetensors", 2},
+                                            {"compare llama --methods gptq,magic", 2},
+                                            {"generate llama --prompt a --temperature nan", 2},
+                                            {"quantize llama --bits 6 --method fraq -o x.gguf", 1},
+                                            {"quantize llama --bits 2 -o x/", 1},
+                                            {"quantize llama --plan text.txt -o x.safetensors", 1},
+                                            {"compare llama --text text.txt --calibration text.txt", 1},
+                                            {"generate gpt2 --prompt a --chat", 1},
                                             {"profile llama -o x.gguf", 2},
                                             {"quantize llama --bits 2 -o x.gguf", 1},
                                             {"quantize llama --bits 6 -o absent/x.gguf", 1},

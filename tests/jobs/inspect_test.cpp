@@ -66,7 +66,8 @@ TEST(Inspect, ASavedProfileOpensWholeAndPlansWithoutItsWeights) {
                                          machine, {});
   const Profile opened = outline_model(folder / "saved.hwprofile", {});
   EXPECT_EQ(to_json(opened), to_json(measured));
-  EXPECT_EQ(opened.costs.balance, measured.costs.balance);
+  EXPECT_EQ(opened.costs.basis, measured.costs.basis);
+  EXPECT_EQ(opened.costs.unit_curves, measured.costs.unit_curves);
   EXPECT_EQ(opened.gguf_header_bytes, outline_model(model_fixture("llama"), {}).gguf_header_bytes);
   EXPECT_EQ(std::ranges::count(content_of(folder / "heads.csv"), '\n'), 1 + 2 * 4);
 

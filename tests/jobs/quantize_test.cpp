@@ -12,7 +12,7 @@ class Quantize : public DeviceTest {
   Path output() const { return folder() / "out.gguf"; }
 
   QuantizeRequest request(const Path& model, double bits) const {
-    return {model, {Target::Kind::bits, bits}, output(), {.calibration_tokens = 2048}};
+    return {model, {{Target::Kind::bits, bits}}, output(), {.calibration_tokens = 2048}};
   }
 
   QuantizeReport run(const QuantizeRequest& job, const std::string& cache = "cache", const Progress& progress = {},
@@ -47,6 +47,18 @@ TEST_P(Quantize, FilesHaveThePlannedSizeAndAboutThePredictedLoss) {
       EXPECT_GT(ratio, 0.6) << name << " " << bits;
       EXPECT_LT(ratio, 1.6) << name << " " << bits;
     }
+  }
+}
+
+TEST_P(Quantize, BestEffortLosesLessAtTheSameSize) {
+  for (const std::string& name : tiny_models) {
+    QuantizeRequest job =
+        request(model_fixture(name), Planner(outline_model(model_fixture(name), {})).smallest().bits + 0.1);
+    const QuantizeReport standard = run(job);
+    job.options.effort = Effort::best;
+    const QuantizeReport best = run(job);
+    EXPECT_EQ(best.bytes, standard.bytes);
+    EXPECT_LT(best.check.from_reference->kl_mean, standard.check.from_reference->kl_mean) << name;
   }
 }
 

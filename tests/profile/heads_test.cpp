@@ -1,74 +1,35 @@
 #include "core/profile/heads.h"
 
-#include <cmath>
+#include <numeric>
 
-#include "core/model/config.h"
+#include "core/profile/role_classifier.h"
+#include "core/profile/role_labels.h"
+#include "tests/support/constructed_model.h"
 #include "tests/support/models.h"
 
 namespace headwise {
 namespace {
 
-constexpr int64_t kWords = 64;
-constexpr int64_t kLength = 64;
-constexpr int64_t kSize = 64;
-
-// A GPT-2 built by hand. Its stream has four slots of 64 channels: the token, the position, the previous token, and
-// a constant. Head 0.0 looks one back and copies that token; 0.1 rests on the first token; 0.2 and 0.3 look everywhere
-// alike; and 1.0 looks for a position whose previous token is the current one.
-class Constructed : public Weights {
- public:
-  const Architecture& architecture() const override { return model_; }
-
-  Tensor load(Device& device, WeightId id) const override {
-    const Shape shape = model_.shape(id);
-    std::vector<float> values(shape.size(), id.is_vector() && !id.bias ? 1 : 0);
-    const auto set = [&](int64_t row, int64_t column, float value) { values[row * shape.columns + column] = value; };
-    for (int64_t i = 0; !id.bias && i < kSize; ++i) {
-      if (id.part == Part::embedding) set(i, kToken + i, 1);
-      if (id.part == Part::positions) set(i, kPosition + i, 1), set(i, kConstant, 1);
-      if (id == WeightId{Part::query, 0}) set((i + kSize - 1) % kSize, kPosition + i, 1), set(kSize, kConstant, 1);
-      if (id == WeightId{Part::key, 0}) set(i, kPosition + i, 1), set(kSize, kPosition, 1);
-      if (id == WeightId{Part::value, 0}) set(i, kToken + i, 1);
-      if (id == WeightId{Part::output, 0}) set(kPrevious + i, i, 0.1F);
-      if (id == WeightId{Part::query, 1}) set(i, kToken + i, 1);
-      if (id == WeightId{Part::key, 1}) set(i, kPrevious + i, 2);
-    }
-    return Tensor::upload(device, values, shape.rows);
-  }
-
- private:
-  static constexpr int64_t kToken = 0, kPosition = kSize, kPrevious = 2 * kSize, kConstant = 3 * kSize;
-
-  Architecture model_ = read_architecture(Config({{"model_type", "gpt2"},
-                                                  {"vocab_size", kWords},
-                                                  {"n_embd", 4 * kSize},
-                                                  {"n_head", 4},
-                                                  {"n_layer", 2},
-                                                  {"n_inner", 32},
-                                                  {"n_positions", kLength}},
-                                                 "config"));
-};
-
 class HeadRoles : public DeviceTest {};
 ON_EVERY_DEVICE(HeadRoles);
 
-TEST_P(HeadRoles, AreFoundInAModelBuiltToHaveThem) {
-  std::mt19937 random(1);
-  Windows text{kLength, std::vector<Token>(4 * kLength)};
-  for (Token& token : text.tokens) token = static_cast<Token>(random() % kWords);
-  const std::vector<HeadProfile> heads = profile_heads(Constructed(), text, 0, compute(), {});
-  ASSERT_EQ(heads.size(), 8);
-
-  EXPECT_EQ(heads[0].role, Role::positional);
-  EXPECT_GT(heads[0].features.previous_token, 0.95);
-  EXPECT_NEAR(heads[0].features.distance, 1, 0.2);
-  EXPECT_LT(heads[0].features.variation, 0.01);
-  EXPECT_EQ(heads[1].role, Role::residual);
-  EXPECT_GT(heads[1].features.first_token, 0.95);
-  EXPECT_EQ(heads[2].role, Role::residual);
-  EXPECT_NEAR(heads[2].features.entropy, 1, 1e-4);
-  EXPECT_EQ(heads[4].role, Role::induction);
-  EXPECT_GT(heads[4].features.variation, 0.3);
+// The classifier's fit used other seeds.
+TEST_P(HeadRoles, AreFoundInModelsBuiltToHaveThem) {
+  for (const uint32_t seed : {100, 101, 102}) {
+    const std::vector<HeadProfile> heads = ConstructedModel(seed).heads(compute());
+    ASSERT_EQ(heads.size(), ConstructedModel::kKnownRoles.size());
+    for (size_t index = 0; index < heads.size(); ++index) {
+      EXPECT_EQ(name_of(heads[index].role), name_of(ConstructedModel::kKnownRoles[index])) << seed << " " << index;
+      EXPECT_NEAR(std::accumulate(heads[index].probabilities.begin(), heads[index].probabilities.end(), 0.0), 1, 1e-9);
+    }
+    EXPECT_GT(heads[0].features.previous_token, 0.95);
+    EXPECT_NEAR(heads[0].features.distance, 1, 0.2);
+    EXPECT_LT(heads[0].features.variation, 0.01);
+    EXPECT_GT(heads[1].features.first_token, 0.8);
+    EXPECT_NEAR(heads[2].features.entropy, 1, 1e-4);
+    EXPECT_GT(heads[4].features.needle, 0.4);
+    EXPECT_LT(heads[0].features.needle, 0.01);
+  }
 }
 
 TEST_P(HeadRoles, FragilityFallsWithEveryBit) {
@@ -79,10 +40,67 @@ TEST_P(HeadRoles, FragilityFallsWithEveryBit) {
   }
 }
 
-TEST(Roles, DiffuseHeadsAreToldApartByEntropyAndVariation) {
-  EXPECT_EQ(role_by_rules({.entropy = 0.85, .variation = 0.9}), Role::retrieval);
-  EXPECT_EQ(role_by_rules({.entropy = 0.85}), Role::semantic);
-  EXPECT_EQ(role_by_rules({.first_token = 0.6, .entropy = 0.5}), Role::retrieval);
+TEST(RoleClassifier, LearnsARareRoleAsWellAsACommonOne) {
+  std::vector<RoleExample> examples(200, {{.entropy = 0.8, .variation = 0.3}, Role::semantic});
+  examples.push_back({{.entropy = 0.5, .variation = 0.9}, Role::retrieval});
+  const RoleClassifier classifier = RoleClassifier::fit(examples);
+  const auto chance = [&](const HeadFeatures& head, Role role) {
+    return classifier.probabilities(head)[static_cast<size_t>(role)];
+  };
+  EXPECT_GT(chance(examples.front().features, Role::semantic), 0.95);
+  EXPECT_GT(chance(examples.back().features, Role::retrieval), 0.95);
+  EXPECT_NEAR(chance({.entropy = 0.65, .variation = 0.6}, Role::retrieval), 0.5, 0.1);
+}
+
+TEST(ShuffledRoles, StayInTheirLayer) {
+  std::vector<HeadProfile> heads;
+  for (int index = 0; index < 12; ++index)
+    heads.push_back({index / 4, index % 4, kRoles[index % 4 == 0 ? 4 : index / 4]});
+  std::mt19937 random(1);
+  std::array<int, 12> landings{};
+  for (int draw = 0; draw < 400; ++draw) {
+    const std::vector<HeadProfile> shuffled = with_shuffled_roles(heads, random);
+    for (size_t index = 0; index < heads.size(); ++index) {
+      ASSERT_TRUE(shuffled[index].role == Role::residual || shuffled[index].role == kRoles[index / 4]);
+      landings[index] += shuffled[index].role == Role::residual ? 1 : 0;
+    }
+  }
+  for (const int count : landings) EXPECT_NEAR(count, 100, 35);
+}
+
+class LabelFiles : public testing::Test {
+ protected:
+  std::map<std::pair<int, int>, Role> read(std::string_view text) const {
+    write_file(folder / "roles.csv", text);
+    return read_role_labels(folder / "roles.csv", model.architecture()).roles;
+  }
+
+  TemporaryFolder folder;
+  SourceModel model = open_fixture("gpt2");
+};
+
+TEST_F(LabelFiles, AreReadAsSpreadsheetsSaveThem) {
+  const std::map<std::pair<int, int>, Role> expected{{{0, 3}, Role::induction}, {{1, 0}, Role::semantic}};
+  for (const char* text :
+       {"layer,head,role\n0,3,induction\n1,0,semantic",
+        "\xEF\xBB\xBFLayer;Head;Role;Score\r\n0;3;Induction;0,5\r\n;;;\r\n1;0;SEMANTIC;0,1\r\n1;1;;\r\n",
+        "role\tlayer\thead\rinduction\t0.0\t3.0\rsemantic\t1\t0\rsemantic\t1\t0\r",
+        "\n\"note\", \"layer\", head , role\n\"a \"\"b\"\",\nc\", 0, 3, induction\n,1,0,\"semantic\"\n"}) {
+    EXPECT_EQ(read(text), expected) << text;
+  }
+}
+
+TEST_F(LabelFiles, AreRefusedWithTheLineAtFault) {
+  const auto refuses = [&](std::string_view words, std::string_view text) {
+    return fails_with(words, [&] { read(text); });
+  };
+  EXPECT_TRUE(refuses("line 1, there is no column 'layer'", "0,3,induction\n"));
+  EXPECT_TRUE(refuses("line 3, the model has no head '4'", "layer,head,role\n\n0,4,induction\n"));
+  EXPECT_TRUE(refuses("no layer '0.5'", "layer,head,role\n0.5,1,induction\n"));
+  EXPECT_TRUE(refuses("'copying' is not a role", "layer,head,role\n0,1,copying\n"));
+  EXPECT_TRUE(refuses("already has another role", "layer,head,role\n0,1,induction\n0,1,semantic\n"));
+  EXPECT_TRUE(refuses("never closed", "layer,head,role\n0,1,\"induction\n"));
+  EXPECT_TRUE(refuses("labels no head", ""));
 }
 
 }  // namespace

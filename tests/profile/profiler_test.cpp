@@ -33,13 +33,14 @@ class Profiling : public DeviceTest {
 };
 ON_EVERY_DEVICE(Profiling);
 
-TEST_P(Profiling, BalancingLeavesTheLogitsAlone) {
+TEST_P(Profiling, TheNewBasisLeavesTheLogitsAlone) {
   for (const std::string& name : tiny_models) {
     const SourceModel model = open_fixture(name);
     Profiler profiler(model, brief, folder().path(), compute(), {});
     const ReferenceLogits reference(name);
     EXPECT_TRUE(is_close(reference.of(profiler.cost_model().weights(), compute()), reference.expected, 1e-4)) << name;
-    const Balance& balance = profiler.profile().costs.balance;
+    const auto& [balance, neuron_orders] = profiler.profile().costs.basis;
+    EXPECT_FALSE(std::ranges::is_sorted(neuron_orders.at(1)));
     EXPECT_EQ(balance.size(), name == "llama" ? 2 * 4 + 1 : 2 * 3);
     for (const auto& [feeder, factors] : balance) EXPECT_GT(std::ranges::max(factors), 1.01) << name_of(feeder);
   }
@@ -55,6 +56,22 @@ TEST_P(Profiling, ProbesMeasureWhatTheCostsPredict) {
       // A prediction includes the damping, which looms large over a tiny model's few active directions.
       EXPECT_GT(probe.measured_kl, probe.predicted_kl / 3) << name << " " << probe.part << " " << probe.first_layer;
       EXPECT_LT(probe.measured_kl, probe.predicted_kl * 2) << name << " " << probe.part << " " << probe.first_layer;
+    }
+  }
+}
+
+TEST_P(Profiling, AHeadsMeasuredEffectIsNearItsPredictedOne) {
+  for (const std::string& name : tiny_models) {
+    const SourceModel model = open_fixture(name);
+    Profiler profiler(model, {.calibration_tokens = 4096}, folder().path(), compute(), {});
+    profiler.add_head_effects(std::vector<size_t>{3, 0, 2});
+    const std::vector<HeadProfile>& heads = profiler.profile().heads;
+    EXPECT_FALSE(heads[1].measured_kl);
+    for (const HeadProfile& head : {heads[0], heads[2], heads[3]}) {
+      EXPECT_GT(head.measured_kl, head.predicted_kl[kMeasuredIndex] / 3)
+          << name << " " << head.layer << "." << head.head;
+      EXPECT_LT(head.measured_kl, head.predicted_kl[kMeasuredIndex] * 2)
+          << name << " " << head.layer << "." << head.head;
     }
   }
 }

@@ -14,6 +14,8 @@ class GuardedDevice : public Device {
  public:
   GuardedDevice() {
     expect(arena_ != MAP_FAILED, "address space for the guarded device");
+    // Protection changes at every call, and that costs by the page.
+    ::madvise(arena_, kArenaBytes, MADV_HUGEPAGE);
     traits_.batch_tokens = 512;
     traits_.attention_scores = 1;
     traits_.logits = 1 << 15;
@@ -56,11 +58,11 @@ class GuardedDevice : public Device {
   class Unlocked {
    public:
     explicit Unlocked(GuardedDevice& owner) : owner_(owner) {
-      ::mprotect(owner_.arena_, owner_.used_, PROT_READ | PROT_WRITE);
+      ::mprotect(owner_.arena_, kArenaBytes, PROT_READ | PROT_WRITE);
     }
     Unlocked(const Unlocked&) = delete;
     Unlocked& operator=(const Unlocked&) = delete;
-    ~Unlocked() { ::mprotect(owner_.arena_, owner_.used_, PROT_NONE); }
+    ~Unlocked() { ::mprotect(owner_.arena_, kArenaBytes, PROT_NONE); }
 
     Device* operator->() const { return owner_.cpu_.get(); }
 

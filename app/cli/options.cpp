@@ -1,0 +1,149 @@
+#include "app/cli/options.h"
+
+#include "core/base/byte_size.h"
+#include "core/base/limits.h"
+
+namespace headwise {
+namespace {
+
+constexpr const char* kFraqGroup = "FRAQ";
+
+CLI::Option* add_size(CLI::App& command, const std::string& name, const std::function<void(int64_t)>& use,
+                      const std::string& help) {
+  const auto parse = [name, use](const std::string& text) {
+    try {
+      use(parse_byte_size(text));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
+}
+
+void add_target(CLI::App& command, Arguments& arguments) {
+  const auto setter = [&](Target::Kind kind) {
+    return [&arguments, kind](double value) { arguments.target = {kind, value}; };
+  };
+  auto* size =
+      add_size(command, "--size", setter(Target::Kind::bytes), "The whole file, at most: bytes, or 91MB, 4.5GB, 8GiB");
+  auto* bits = command
+                   .add_option_function<double>("--bits", setter(Target::Kind::bits),
+                                                "The whole file's bits per weight, at most; 16 rounds nothing")
+                   ->check(number_that([](double value) { return value >= 1 && value <= 16; }, "a number from 1 to 16"))
+                   ->excludes(size);
+  command
+      .add_option_function<double>("--code-bits", setter(Target::Kind::code_bits),
+                                   "The size of a native file with codes of this width, and a 16-bit embedding")
+      ->check(number_that(is_code_width, "a whole or half number from 2 to 8, or 16"))
+      ->excludes(size, bits);
+}
+
+void add_fraq(CLI::App& command, FraqOptions& fraq) {
+  for (CLI::Option* option :
+       {add_choice(command, "--role-widths", fraq.widths, fraq_width_names(),
+                   "How heads get their widths (default: solved)"),
+        command.add_flag("--split-retrieval", fraq.split_retrieval, "Solve local and global retrieval as two roles"),
+        command.add_flag("--random-roles", fraq.random_roles, "Shuffle the roles within each layer"),
+        command.add_flag_callback(
+            "--no-joint-scores", [&] { fraq.joint_scores = false; }, "Round positional heads by plain GPTQ"),
+        command.add_flag_callback(
+            "--no-entropy-penalty", [&] { fraq.entropy_penalty = false; }, "Round induction heads by plain GPTQ")}) {
+    option->group(kFraqGroup)->excludes("--plan");
+  }
+}
+
+}  // namespace
+
+CLI::Validator between(int64_t low, int64_t high) { return CLI::Range(low, high).description(""); }
+
+CLI::Validator number_that(const std::function<bool(double)>& is_valid, const std::string& wanted) {
+  return {[is_valid, wanted](const std::string& text) {
+            double value = 0;
+            return CLI::detail::lexical_cast(text, value) && is_valid(value) ? "" : "give " + wanted;
+          },
+          ""};
+}
+
+void add_recipe(CLI::App& command, Arguments& arguments) {
+  add_target(command, arguments);
+  add_choice(
+      command, "--format", arguments.format,
+      std::map<std::string, OutputFormat>{
+          {"gguf", OutputFormat::gguf}, {"native", OutputFormat::native}, {"dequantized", OutputFormat::dequantized}},
+      "For llama.cpp, packed for Headwise, or a Hugging Face folder with the native file's values");
+  auto* plan =
+      command.add_option("--plan", arguments.plan, "A target, a method and pins, in JSON; a target given here wins")
+          ->type_name("FILE");
+  command.add_option("--save-plan", arguments.saved_plan, "Save the plan, with the widths that it comes to")
+      ->type_name("FILE");
+  add_choice(command, "--method", arguments.recipe.method, method_names(), "How to round (default: headwise)")
+      ->excludes(plan);
+  command
+      .add_flag("--one-width", arguments.recipe.one_width,
+                "With the default method on the native grid: do not mix widths")
+      ->excludes(plan);
+  add_fraq(command, arguments.recipe.fraq);
+}
+
+void check_recipe(const CLI::App& command, const Arguments& arguments) {
+  if (arguments.recipe.one_width && arguments.recipe.method != Method::headwise) {
+    throw CLI::ValidationError("--one-width is an option of the default method; FRAQ's is --role-widths even");
+  }
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group() == kFraqGroup && !option->empty() && arguments.recipe.method != Method::fraq) {
+      throw CLI::ValidationError(option->get_name() + " is an option of FRAQ; add --method fraq");
+    }
+  }
+}
+
+void add_machine(CLI::App& command, MachineOptions& machine) {
+  add_choice(command, "--device", machine.device,
+             std::map<std::string, DeviceChoice>{
+                 {"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"cuda", DeviceChoice::cuda}},
+             "Where to compute (default: auto, a CUDA card if there is one)");
+  command.add_option("--threads", machine.threads, "CPU threads (default: every core)")->check(between(1, 1024));
+  add_size(
+      command, "--memory", [&](int64_t bytes) { machine.memory = bytes; },
+      "Memory budget on the device; activations past half of it wait on disk (default: 80% of what is free)");
+}
+
+void add_calibration(CLI::App& command, Arguments& arguments) {
+  ProfileOptions& profile = arguments.profile;
+  add_choice(
+      command, "--effort", profile.effort,
+      std::map<std::string, Effort>{{"quick", Effort::quick}, {"standard", Effort::standard}, {"best", Effort::best}},
+      "quick calibrates on a quarter of the tokens; best has each matrix make up for the others (default: standard)");
+  command
+      .add_option("--calibration", profile.calibration_file, "UTF-8 text to calibrate on, in place of the bundled text")
+      ->type_name("FILE");
+  command
+      .add_option("--calibration-tokens", profile.calibration_tokens, "How many tokens (default: set by the effort)")
+      ->check(between(1, limits::kCalibrationTokens));
+  command.add_flag("--keep-basis", profile.keep_basis,
+                   "Do not rescale or reorder channels, so that the original's LoRAs still fit");
+  command.add_option("--roles", profile.roles_file, "Your own labels: CSV with the columns layer, head and role")
+      ->type_name("FILE");
+  command.add_option("--seed", profile.seed, "For the random draws (default: 0)");
+  add_choice(command, "--precision", arguments.machine.precision,
+             std::map<std::string, Precision>{
+                 {"auto", Precision::automatic}, {"fp32", Precision::fp32}, {"bf16", Precision::bf16}},
+             "Of the products in calibration (default: auto, bf16 where the device has it)");
+  add_machine(command, arguments.machine);
+}
+
+void add_windows(CLI::App& command, Arguments& arguments) {
+  command.add_option("--context", arguments.context, "Tokens in a window (default: 512)")
+      ->check(between(limits::kShortestWindow, limits::kContext));
+  command.add_option("--windows", arguments.windows, "Windows to score, at most (default: 16)")
+      ->check(between(1, limits::kContext));
+}
+
+CLI::Option* add_head_count(CLI::App& command, Arguments& arguments, const std::string& help) {
+  constexpr int64_t kAll = limits::kLayers * limits::kHeads;
+  return command.add_option("--heads", arguments.heads, help)
+      ->check(between(0, kAll))
+      ->transform(CLI::Transformer(std::map<std::string, int64_t>{{"all", kAll}}).description(""))
+      ->type_name("N|all");
+}
+
+}  // namespace headwise

@@ -1,0 +1,194 @@
+#include "core/plan/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/byte_size.h"
+#include "core/base/limits.h"
+#include "core/text/text_file.h"
+
+namespace headwise {
+namespace {
+
+constexpr const char* kFormat = "headwise-plan";
+constexpr int kVersion = 1;
+constexpr size_t kMostPins = 20'000;
+
+const std::map<std::string, Target::Kind> target_names{
+    {"size", Target::Kind::bytes}, {"bits", Target::Kind::bits}, {"code_bits", Target::Kind::code_bits}};
+
+const std::map<std::string, bool FraqOptions::*> fraq_switches{{"random_roles", &FraqOptions::random_roles},
+                                                               {"split_retrieval", &FraqOptions::split_retrieval},
+                                                               {"joint_scores", &FraqOptions::joint_scores},
+                                                               {"entropy_penalty", &FraqOptions::entropy_penalty}};
+
+std::map<std::string, Part> tensor_names() {
+  std::map<std::string, Part> names;
+  for (int index = 0; index <= static_cast<int>(Part::head); ++index) {
+    const auto part = static_cast<Part>(index);
+    if (WeightId{part}.is_matrix()) names.emplace(name_of(part), part);
+  }
+  return names;
+}
+
+template <class Value>
+std::string word_for(Value value, const std::map<std::string, Value>& names) {
+  return std::ranges::find(names, value, [](const auto& entry) { return entry.second; })->first;
+}
+
+[[noreturn]] void refuse(std::string_view key, const Json& value, std::string_view wanted) {
+  throw Error("'{}' is {:.60}; make it {}", key, dump_json(value), wanted);
+}
+
+template <class Value>
+Value choice(std::string_view key, const Json& word, const std::map<std::string, Value>& names) {
+  if (word.is_string() && names.contains(word)) return names.at(word);
+  std::string known;
+  for (const auto& [name, value] : names) known += (known.empty() ? "" : ", ") + name;
+  refuse(key, word, "one of: " + known);
+}
+
+// A misspelt key would otherwise be ignored, and a pin would hold for more than was meant.
+void check_keys(std::string_view what, const Json& object, std::initializer_list<std::string_view> keys) {
+  if (!object.is_object()) refuse(what, object, "an object in braces");
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(keys, key) > 0) continue;
+    std::string known;
+    for (const std::string_view name : keys) known += std::format("{}{}", known.empty() ? "" : ", ", name);
+    throw Error("'{}' has the unknown key '{:.40}'; use: {}", what, key, known);
+  }
+}
+
+bool flag(std::string_view key, const Json& value) {
+  if (!value.is_boolean()) refuse(key, value, "true or false");
+  return value;
+}
+
+double code_width(std::string_view key, const Json& value) {
+  if (!value.is_number() || !is_code_width(value)) refuse(key, value, "a whole or half number from 2 to 8, or 16");
+  return value;
+}
+
+Target read_target(const Json& json) {
+  if (!json.is_object() || json.size() != 1) {
+    refuse("target", json, R"(one of {"size": "91MB"}, {"bits": 4.5} or {"code_bits": 3})");
+  }
+  const Target::Kind kind = choice("target", json.begin().key(), target_names);
+  const Json& value = json.front();
+  if (kind == Target::Kind::code_bits) return {kind, code_width("code_bits", value)};
+  if (kind == Target::Kind::bytes) {
+    return {kind,
+            static_cast<double>(parse_byte_size(value.is_string() ? value.get<std::string>() : dump_json(value)))};
+  }
+  if (!value.is_number() || value < 1 || value > 16) refuse("bits", value, "a number from 1 to 16");
+  return {kind, value};
+}
+
+Pin read_pin(const Json& json) {
+  check_keys("pins", json, {"layer", "head", "role", "tensor", "bits"});
+  const auto index = [&](const char* key) -> std::optional<int> {
+    if (!json.contains(key)) return std::nullopt;
+    const Json& value = json.at(key);
+    if (!value.is_number_unsigned() || value > limits::kWidth) {
+      refuse(key, value, R"(a whole number from 0, as in {"layer": 4, "head": 11, "bits": 6})");
+    }
+    return value.get<int>();
+  };
+  Pin pin{.layer = index("layer"), .head = index("head"), .bits = code_width("bits", json.value("bits", Json()))};
+  if (json.contains("tensor")) pin.tensor = choice("tensor", json.at("tensor"), tensor_names());
+  if (json.contains("role")) {
+    if (!json.at("role").is_string()) refuse("role", json.at("role"), "a role's name, such as \"induction\"");
+    pin.role = role_named(json.at("role").get<std::string>());
+  }
+  if (json.size() == 1) throw Error("a pin has only 'bits'; say what it holds with layer, head, role or tensor");
+  return pin;
+}
+
+FraqOptions read_fraq(const Json& json) {
+  check_keys("fraq", json, {"widths", "random_roles", "split_retrieval", "joint_scores", "entropy_penalty"});
+  FraqOptions options;
+  if (json.contains("widths")) options.widths = choice("widths", json.at("widths"), fraq_width_names());
+  for (const auto& [key, member] : fraq_switches) options.*member = flag(key, json.value(key, Json(options.*member)));
+  return options;
+}
+
+Recipe recipe_of(const Json& json) {
+  if (json.is_object() && json.value("version", Json(kVersion)) != kVersion) {
+    throw Error("the format version is {:.20}, and this Headwise reads version {}; update Headwise",
+                dump_json(json.at("version")), kVersion);
+  }
+  check_keys("the plan", json, {"format", "version", "target", "method", "one_width", "fraq", "pins", "solution"});
+  if (json.value("format", Json(kFormat)) != kFormat) refuse("format", json.at("format"), kFormat);
+  Recipe recipe{.target = read_target(json.value("target", Json())),
+                .method = choice("method", json.value("method", Json("headwise")), method_names()),
+                .one_width = flag("one_width", json.value("one_width", Json(false))),
+                .fraq = read_fraq(json.value("fraq", Json::object()))};
+  if ((recipe.one_width && recipe.method != Method::headwise) ||
+      (recipe.fraq != FraqOptions() && recipe.method != Method::fraq)) {
+    throw Error("there are options for another method than {}; remove 'one_width' or 'fraq'", name_of(recipe.method));
+  }
+  const Json pins = json.value("pins", Json::array());
+  if (!pins.is_array() || pins.size() > kMostPins) refuse("pins", pins, std::format("a list of up to {}", kMostPins));
+  for (const Json& pin : pins) recipe.pins.push_back(read_pin(pin));
+  return recipe;
+}
+
+Json pin_to_json(const Pin& pin) {
+  Json json{{"bits", pin.bits}};
+  if (pin.layer) json["layer"] = *pin.layer;
+  if (pin.head) json["head"] = *pin.head;
+  if (pin.role) json["role"] = name_of(*pin.role);
+  if (pin.tensor) json["tensor"] = name_of(*pin.tensor);
+  return json;
+}
+
+}  // namespace
+
+bool Recipe::pins_roles() const {
+  return std::ranges::any_of(pins, [](const Pin& pin) { return pin.role.has_value(); });
+}
+
+const std::map<std::string, Method>& method_names() {
+  static const std::map<std::string, Method> names{{"headwise", Method::headwise},
+                                                   {"fraq", Method::fraq},
+                                                   {"gptq", Method::gptq},
+                                                   {"awq", Method::awq},
+                                                   {"rtn", Method::rtn}};
+  return names;
+}
+
+const std::map<std::string, FraqOptions::Widths>& fraq_width_names() {
+  using enum FraqOptions::Widths;
+  static const std::map<std::string, FraqOptions::Widths> names{
+      {"solved", solved}, {"published", published}, {"per-head", per_head}, {"even", even}};
+  return names;
+}
+
+std::string name_of(Method method) { return word_for(method, method_names()); }
+
+bool is_code_width(double bits) { return bits == 16 || (bits >= 2 && bits <= 8 && std::floor(2 * bits) == 2 * bits); }
+
+Recipe read_recipe(const Path& path) {
+  const Json json = parse_json(read_text_file(path), path.string());
+  try {
+    return recipe_of(json);
+  } catch (const Error& error) {
+    throw Error("in {}, {}", path.string(), error.what());
+  }
+}
+
+Json to_json(const Recipe& recipe) {
+  const auto [kind, value] = recipe.target;
+  Json json{{"format", kFormat}, {"version", kVersion}, {"method", name_of(recipe.method)}, {"pins", Json::array()}};
+  json["target"][word_for(kind, target_names)] =
+      kind == Target::Kind::bytes ? Json(static_cast<int64_t>(value)) : Json(value);
+  if (recipe.method == Method::headwise) json["one_width"] = recipe.one_width;
+  if (recipe.method == Method::fraq) {
+    json["fraq"]["widths"] = word_for(recipe.fraq.widths, fraq_width_names());
+    for (const auto& [key, member] : fraq_switches) json["fraq"][key] = recipe.fraq.*member;
+  }
+  for (const Pin& pin : recipe.pins) json["pins"].push_back(pin_to_json(pin));
+  return json;
+}
+
+}  // namespace headwise

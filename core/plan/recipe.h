@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/base/json.h"
+#include "core/model/weight_id.h"
+#include "core/profile/roles.h"
+
+namespace headwise {
+
+struct Target {
+  enum class Kind { bytes, bits, code_bits };
+
+  Kind kind;
+  // The whole file, at most: in bytes, or in bits for each of the model's weights. With code bits, it is the native
+  // file that has this one width in the blocks, and the embedding and head in 16 bits.
+  double value;
+};
+
+enum class Method { headwise, fraq, gptq, awq, rtn };
+
+// The parts of FRAQ, each of which can be switched off to see what it is worth.
+struct FraqOptions {
+  enum class Widths { solved, published, per_head, even };
+
+  Widths widths = Widths::solved;
+  bool random_roles = false;
+  bool split_retrieval = false;
+  bool joint_scores = true;
+  bool entropy_penalty = true;
+
+  bool operator==(const FraqOptions&) const = default;
+};
+
+// A width for whatever matches all the selectors that are set. Where pins overlap, the later one holds.
+struct Pin {
+  std::optional<int> layer;
+  std::optional<int> head;
+  std::optional<Role> role;
+  std::optional<Part> tensor;
+  double bits = 0;
+};
+
+// What a user asks for. A plan file holds one.
+struct Recipe {
+  Target target;
+  Method method = Method::headwise;
+  bool one_width = false;  // For the default method; the baselines always have one.
+  FraqOptions fraq;
+  std::vector<Pin> pins;
+
+  bool pins_roles() const;
+  bool needs_roles() const { return method == Method::fraq || pins_roles(); }
+};
+
+// The words that files and options use.
+const std::map<std::string, Method>& method_names();
+const std::map<std::string, FraqOptions::Widths>& fraq_width_names();
+std::string name_of(Method method);
+
+// Whether it is a whole or half number of bits from 2 to 8, or 16.
+bool is_code_width(double bits);
+
+Recipe read_recipe(const Path& path);
+Json to_json(const Recipe& recipe);
+
+}  // namespace headwise
