@@ -10,7 +10,7 @@ std::string trials_table(const Json& trials) {
   for (const Json& trial : trials) {
     const auto number = [&](const char* key) { return trial.at(key).get<double>(); };
     rows.push_back({trial.at("method"), std::format("{}", number("code_bits")), with_commas(trial.at("bytes")),
-                    std::format("{} +/- {}", format_kl(number("kl_mean")), format_kl(number("kl_error"))),
+                    format_kl(number("kl_mean"), number("kl_error")),
                     std::format("{:.2f} +/- {:.2f}", number("perplexity"), number("perplexity_error")),
                     std::format("{:.1f} +/- {:.1f}", 100 * number("same_top"), 100 * number("same_top_error")),
                     std::format("{:.1f}", number("seconds"))});
@@ -70,7 +70,8 @@ Report compare_report(const CompareReport& result) {
                          {"quoted", quoted_json()}}};
   report.text = std::format(
       "{} on {}\nScored {} tokens in {} windows, where the original's perplexity is {:.2f}\n\n{}\n"
-      "Errors are standard errors over the windows. Seconds leave out the profile.\n",
+      "Errors are standard errors over the windows. Seconds leave out the cached profile: FRAQ's roles, and the\n"
+      "default method's calibration.\n",
       result.model_name, provenance_text(result.provenance), with_commas(first.tokens), first.windows.size(),
       first.from_reference->reference_perplexity, trials_table(report.json["results"]));
   for (const Trial& trial : result.trials) {

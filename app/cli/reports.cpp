@@ -139,7 +139,10 @@ std::string widths_text(const Plan& plan) {
 
 }  // namespace
 
-std::string format_kl(double kl) { return std::format("{:.{}f}", kl, kl < 0.001 ? 6 : 4); }
+std::string format_kl(double kl, std::optional<double> error) {
+  const int digits = kl < 0.001 ? 6 : 4;
+  return std::format("{:.{}f}", kl, digits) + (error ? std::format(" +/- {:.{}f}", *error, digits) : "");
+}
 
 std::string format_estimate(const Estimate& estimate) {
   return std::format("{:.2f} ({:.2f} to {:.2f})", estimate.value, estimate.low, estimate.high);
@@ -236,7 +239,7 @@ Report quantize_report(const QuantizeReport& result, const QuantizeRequest& requ
       "Wrote {}{}\n"
       "Size            {} ({} bytes), {:.2f} bits per weight\n"
       "{}\n{}"
-      "Measured KL     {} +/- {} on {} unseen tokens; same top token for {:.1f}%\n"
+      "Measured KL     {} on {} unseen tokens; same top token for {:.1f}%\n"
       "Basis           {}\n"
       "Device          {}\n"
       "{}{}",
@@ -246,7 +249,7 @@ Report quantize_report(const QuantizeReport& result, const QuantizeRequest& requ
       predicted
           ? std::format("Predicted KL    {}{}\n", format_kl(*predicted), gains_on_it ? ", at standard effort" : "")
           : "",
-      format_kl(check.kl_mean), format_kl(check.kl_error), with_commas(result.check.tokens), 100 * check.same_top,
+      format_kl(check.kl_mean, check.kl_error), with_commas(result.check.tokens), 100 * check.same_top,
       result.balanced
           ? (request.recipe.method == Method::headwise ? "changed; for a LoRA made for the original, use --keep-basis"
                                                        : "changed, so a LoRA made for the original does not fit")
@@ -281,9 +284,9 @@ Report evaluate_report(const EvaluateReport& result) {
                  {"windows", result.windows},
                  {"context", result.context}}};
   if (const auto& difference = score.from_reference) {
-    report.text += std::format("Reference's     {:.4f}\nMean KL         {} +/- {}\nSame top token  {:.1f}%\n",
-                               difference->reference_perplexity, format_kl(difference->kl_mean),
-                               format_kl(difference->kl_error), 100 * difference->same_top);
+    report.text += std::format("Reference's     {:.4f}\nMean KL         {}\nSame top token  {:.1f}%\n",
+                               difference->reference_perplexity, format_kl(difference->kl_mean, difference->kl_error),
+                               100 * difference->same_top);
     report.json.update({{"reference_perplexity", difference->reference_perplexity},
                         {"kl_mean", difference->kl_mean},
                         {"kl_error", difference->kl_error},

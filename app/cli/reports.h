@@ -13,7 +13,7 @@ struct Report {
   Json json;
 };
 
-std::string format_kl(double kl);
+std::string format_kl(double kl, std::optional<double> error = std::nullopt);
 // "0.82 (0.71 to 0.90)"
 std::string format_estimate(const Estimate& estimate);
 std::string format_role_bits(const std::map<std::string, double>& role_bits);

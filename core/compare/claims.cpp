@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/base/resources.h"
 #include "core/plan/fraq_widths.h"
@@ -128,6 +129,11 @@ Finding ablation_ratio(const Evidence& evidence, std::string_view name) {
   if (!finding.estimate) return finding;
   if (finding.estimate->low == 1 && finding.estimate->high == 1) return {.note = "the two come to the same file"};
   if (name == ablation::kRandomRoles) finding.note = "one shuffle; --seed draws another";
+  std::set<double> widths;
+  for (const auto& [role, bits] : find_trial(evidence.trials, "fraq")->role_bits) widths.insert(bits);
+  if (widths.size() == 1 && (name == ablation::kHandSet || name == ablation::kPerHead)) {
+    finding.note = "but the solved widths are one width for every role";
+  }
   return finding;
 }
 

@@ -17,6 +17,7 @@ std::map<std::string, std::string> metadata_of(std::string_view method, bool ori
 int64_t json_bytes(const Architecture& model, const ModelTexts& texts) {
   constexpr std::string_view kLongestMethod = "headwise";
   std::vector<std::string> names;
+  names.reserve(texts.files.size() + 3 * model.weights().size());
   for (const auto& [name, text] : texts.files) names.push_back(native::kFiles + name);
   for (const WeightId id : model.weights()) {
     names.push_back(name_of(id) + native::kColumnScales);

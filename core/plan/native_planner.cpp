@@ -187,7 +187,8 @@ class NativePlanner {
 // Pins can take more than the target has. Then the message names the least width that would pay for them.
 void check_code_bits(Target target, const NativePlanner& pinned, const Profile& profile) {
   const int64_t least = pinned.bytes_of(pinned.at_one_width(kLeastHalves));
-  for (double bits = target.value; bits <= kWidestCode; bits += 0.5) {
+  for (auto halves = static_cast<int>(2 * target.value); halves <= kMostHalves; ++halves) {
+    const double bits = halves / 2.0;
     if (without_code_bits({target.kind, bits}, profile).value < least) continue;
     if (bits == target.value) return;
     throw Error("the pins take more than {} code bits allow; ask for at least --code-bits {}", target.value, bits);

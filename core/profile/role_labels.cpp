@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/text/table.h"
 #include "core/text/text_file.h"
@@ -28,7 +29,7 @@ size_t column_named(const TableRow& header, std::string_view name) {
 int index_below(int64_t count, std::string_view what, std::string_view cell) {
   double value = -1;
   const bool is_number = std::from_chars(cell.begin(), cell.end(), value).ptr == cell.end();
-  if (!is_number || !(value >= 0 && value < count) || value != static_cast<int>(value)) {
+  if (!is_number || value < 0 || value >= count || value != std::floor(value)) {
     throw Error("the model has no {} '{:.20}'; count from 0 to {}", what, cell, count - 1);
   }
   return static_cast<int>(value);

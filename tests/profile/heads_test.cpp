@@ -53,9 +53,9 @@ TEST(RoleClassifier, LearnsARareRoleAsWellAsACommonOne) {
 }
 
 TEST(ShuffledRoles, StayInTheirLayer) {
-  std::vector<HeadProfile> heads;
+  std::vector<HeadProfile> heads(12);
   for (int index = 0; index < 12; ++index)
-    heads.push_back({index / 4, index % 4, kRoles[index % 4 == 0 ? 4 : index / 4]});
+    heads[index] = {index / 4, index % 4, kRoles[index % 4 == 0 ? 4 : index / 4]};
   std::mt19937 random(1);
   std::array<int, 12> landings{};
   for (int draw = 0; draw < 400; ++draw) {

@@ -71,9 +71,9 @@ void refit(const Path& output, std::vector<std::string> models) {
   json["fitted_on"] = std::vector(models.begin(), tests);
   write_file(output, dump_json(json, 1) + '\n');
   report("The fit", classifier, examples);
-  for (auto name = tests; name != models.end() && ++name != models.end();) {
-    report(*name + ", left out", classifier, labelled_heads(*name, machine));
-  }
+  std::for_each(std::ranges::next(tests, 1, models.end()), models.end(), [&](const std::string& name) {
+    report(name + ", left out", classifier, labelled_heads(name, machine));
+  });
 }
 
 }  // namespace
